@@ -1,0 +1,1 @@
+"""Find and name the topics in a pile of text, on Apache Spark."""

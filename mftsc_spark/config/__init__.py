@@ -1,0 +1,1 @@
+"""Every setting and its default, in one group for each stage."""

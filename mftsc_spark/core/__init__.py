@@ -1,0 +1,1 @@
+"""Pure algorithms on arrays: no pyspark, no I/O."""

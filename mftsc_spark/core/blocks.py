@@ -1,0 +1,38 @@
+"""A corpus as blocks of documents, so that a stage is written once: a kernel and a way to combine."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from typing import Generic, Protocol, TypeVar
+
+B = TypeVar("B", covariant=True)
+R = TypeVar("R")
+
+
+class Blocks(Protocol[B]):
+    """At least one block, in the driver's memory or in an RDD, with the same answers.
+
+    Answers must not depend on how documents fall into blocks, so kernels sum in integers.
+    """
+
+    def map(self, kernel: Callable[[B], R]) -> "Blocks[R]":
+        """New blocks, computed once and kept until `release`."""
+
+    def reduce(self, kernel: Callable[[B], R], combine: Callable[[R, R], R]) -> R:
+        """One pass. `combine` is associative and commutative, and the result is of bounded size."""
+
+    def release(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class LocalBlocks(Generic[B]):
+    blocks: Sequence[B]
+
+    def map(self, kernel: Callable[[B], R]) -> "LocalBlocks[R]":
+        return LocalBlocks([kernel(block) for block in self.blocks])
+
+    def reduce(self, kernel: Callable[[B], R], combine: Callable[[R, R], R]) -> R:
+        return reduce(combine, map(kernel, self.blocks))
+
+    def release(self) -> None:
+        """Memory is freed with the object."""

@@ -1,0 +1,1 @@
+"""The only importer of pyspark: it moves the data and calls `core`."""
