@@ -1,0 +1,1 @@
+"""The MFTSC and CGFTP papers, as kernels over blocks of documents."""
