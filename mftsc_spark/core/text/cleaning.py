@@ -20,10 +20,10 @@ _LINE_BREAK = r"<(?:br|/p|/div|/li|/tr)\s*/?>"
 _OTHERS_WORDS = "|".join(
     [
         r"^[ \t|]*>.*$",
-        r"^.{0,200}\b(?:wrote|writes|schrieb.{0,80}|écrit ?):\s*$",
+        r"^.*\b(?:wrote|writes|schrieb .*|écrit ?):\s*$",
         r"^[ \t]*-{2,} ?(?:original|forwarded) message(?s:.*)",
         r"^(?:from|von|de) ?:.*\n(?:sent|date|to|gesendet|envoyé) ?:(?s:.*)",
-        r"^(?:--|(?:best |kind |warm |with )?regards,?)[ \t\r]*$(?:\s*\n.{1,160}){0,8}\s*\z",
+        r"^(?:--|(?:best |kind |warm |with )?regards,?)[ \t\r]*$(?:\s*\n.+){0,8}\s*\z",
     ]
 )
 _LETTERS = r"\pL{2}[\s\S]*\pL{2}"
