@@ -1,0 +1,104 @@
+"""Assembles the page: one file that holds its styles, scripts and data, and may load nothing else."""
+
+import base64
+import hashlib
+import json
+from functools import cache
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, Template
+from markupsafe import Markup
+
+from mftsc_spark.report import trust
+from mftsc_spark.report.confusion import confusion_of, main_labels
+from mftsc_spark.report.export import topics_csv
+from mftsc_spark.report.highlight import highlight
+from mftsc_spark.report.topics import Topic, moving, topics_of
+from mftsc_spark.report.treemap import lay_out
+from mftsc_spark.report.trends import Timeline, timeline_of
+from mftsc_spark.report.wording import STATUS_MEANINGS, counted, percent, plain, ratio
+
+MOST_LINES = 6  # in the chart of topics over time
+
+
+def render_report(clusters: list[dict], run: dict) -> str:
+    """The whole of report.html, from the contents of clusters.json and run.json."""
+    timeline = timeline_of(clusters, run)
+    topics = topics_of(clusters, timeline)
+    families = lay_out(topics, run.get("tree"))
+    rising, falling = moving(topics, "rising"), moving(topics, "falling")
+    page = _template().render(
+        run=run,
+        quotes=(run.get("settings") or {}).get("quotes", True),
+        topics=topics,
+        topic_by_id={topic.id: topic for topic in topics},
+        assigned=sum(topic.size for topic in topics),
+        families=families,
+        colours={tile.topic.id: colour for colour, family in enumerate(families) for tile in family.tiles},
+        timeline=timeline,
+        rising=rising,
+        falling=falling,
+        needs_refit=trust.needs_refit(run),
+        clear_share=trust.clear_share(run),
+        confusion=confusion_of(run.get("evaluation")),
+        main_labels=main_labels(run.get("evaluation")),
+        csv=base64.b64encode(topics_csv(topics)).decode(),
+        chart_data={
+            "scores": (run.get("separation") or {}).get("score_histogram"),
+            "timeline": timeline and _timeline_data(timeline, topics, rising[:4] + falling[:2]),
+        },
+    )
+    return page.encode(errors="replace").decode()  # half a surrogate pair could not be saved
+
+
+def notebook_html(clusters: list[dict], run: dict) -> str:
+    """The report in a sandboxed frame, so that it and the notebook cannot touch each other."""
+    return Markup(
+        '<iframe title="Topic report" sandbox="allow-scripts allow-downloads" '
+        'style="width:100%;height:760px;border:0" srcdoc="{}"></iframe>'
+    ).format(render_report(clusters, run))
+
+
+def _timeline_data(timeline: Timeline, topics: list[Topic], movers: list[Topic]) -> dict:
+    return {
+        "labels": timeline.labels,
+        "totals": timeline.totals,
+        "counts": {topic.id: topic.cluster["timeline"] for topic in topics},
+        "lines": [{"id": topic.id, "name": topic.name} for topic in movers or topics[:MOST_LINES]],
+    }
+
+
+@cache
+def _template() -> Template:
+    environment = Environment(
+        loader=PackageLoader(__package__), autoescape=True, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    environment.filters.update(
+        counted=counted, highlight=highlight, number="{:,}".format, percent=percent, setting=_setting
+    )
+    static = files(__package__) / "static"
+    chart_js = files("chartkick") / "django/static/chartkick/Chart.bundle.js"
+    scripts = [path.read_text("utf-8") for path in (static / "page.js", chart_js, static / "charts.js")]
+    environment.globals.update(
+        ratio=ratio,
+        status_meanings=STATUS_MEANINGS,
+        styles=Markup((static / "report.css").read_text("utf-8")),
+        scripts=[Markup(script) for script in scripts],
+        policy=_content_security_policy(scripts),
+    )
+    return environment.get_template("report.html")
+
+
+def _content_security_policy(scripts: list[str]) -> str:
+    """No request of any kind, and no script but these."""
+    digests = (base64.b64encode(hashlib.sha256(script.encode()).digest()).decode() for script in scripts)
+    allowed = " ".join(f"'sha256-{digest}'" for digest in digests)
+    return (
+        f"default-src 'none'; script-src {allowed}; style-src 'unsafe-inline'; img-src data:; "
+        "base-uri 'none'; form-action 'none'"
+    )
+
+
+def _setting(value: object) -> str:
+    return plain(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str))

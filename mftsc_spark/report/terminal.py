@@ -1,0 +1,75 @@
+"""The table of topics that ends a run."""
+
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from mftsc_spark.report.topics import Topic, topics_of
+from mftsc_spark.report.trends import timeline_of
+from mftsc_spark.report.trust import needs_refit
+from mftsc_spark.report.wording import counted, percent, plain
+
+__all__ = ["plain", "print_clusters"]
+
+MOST_ROWS = 30
+MOST_TERMS = 6
+PIPE_WIDTH = 120  # a log has no width of its own
+
+
+def print_clusters(clusters: list[dict], run: dict, console: Console | None = None) -> None:
+    """Print the largest topics and what became of every row, to standard output unless told otherwise."""
+    console = console or Console()
+    if not console.is_terminal:
+        console.width = PIPE_WIDTH
+    topics = topics_of(clusters, timeline_of(clusters, run))
+    for part in [_table(topics[:MOST_ROWS]), *map(Text, _summary(topics, run))]:
+        console.print(part)
+
+
+def _table(topics: list[Topic]) -> Table:
+    has_trends = any(topic.direction in ("rising", "falling") for topic in topics)
+    table = Table(
+        Column("Id", justify="right", style="dim", no_wrap=True),
+        Column("Topic", style="bold", max_width=44, overflow="fold"),
+        Column("Documents", justify="right", no_wrap=True),
+        Column("Share", justify="right", no_wrap=True),
+        *([Column("Trend", no_wrap=True)] if has_trends else []),
+        Column("Terms", style="dim", overflow="fold"),
+        box=box.SIMPLE_HEAD,
+        pad_edge=False,
+        collapse_padding=True,
+    )
+    for topic in topics:
+        trend = [topic.direction.replace("steady", "")] if has_trends else []
+        terms = plain(", ".join(topic.cluster["terms"][:MOST_TERMS]))
+        cells = [str(topic.id), topic.name, f"{topic.size:,}", percent(topic.share), *trend, terms]
+        table.add_row(*map(Text, cells))  # as Text, brackets and colons are not rich's markup
+    return table
+
+
+def _summary(topics: list[Topic], run: dict) -> list[str]:
+    lines = []
+    if hidden := topics[MOST_ROWS:]:
+        lines.append(f"The report also lists {counted(len(hidden), 'smaller topic')}.")
+    line = f"{counted(sum(topic.size for topic in topics), 'document')} in {counted(len(topics), 'topic')}"
+    statuses = run.get("counts_by_status") or {}
+    if others := [
+        f"{count:,} {status}" for status, count in statuses.items() if count and status != "assigned"
+    ]:
+        line += f"; without a topic: {', '.join(others)}"
+    lines.append(f"{line}.")
+    changes = run.get("changes") or {}
+    if changed := [f"{len(items)} {kind}" for kind, items in changes.items() if items]:
+        lines.append(f"Since the last run: {', '.join(changed)}.")
+    if (scores := run.get("evaluation")) and scores.get("nmi") is not None:
+        lines.append(
+            f"Against {plain(scores['label'])}: F-measure {scores['f_measure']:.3f}, NMI {scores['nmi']:.3f}, "
+            f"ARI {scores['ari']:.3f}, purity {scores['purity']:.3f}."
+        )
+    if needs_refit(run):
+        lines.append(
+            f"{percent(run['separation']['poor_fit_share'])} of the documents fit no topic well, where "
+            f"{percent(run['separation']['expected_poor_fit_share'])} was expected. It is time to cluster again."
+        )
+    return lines

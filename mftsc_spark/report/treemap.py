@@ -1,0 +1,107 @@
+"""Lays out families of related topics, their topics and subtopics as nested tiles, by size."""
+
+import math
+from dataclasses import dataclass
+
+import squarify
+
+from mftsc_spark.report.topics import Topic
+
+COLOURS = 8  # as many as report.css defines
+ASPECT = 1.5  # the page stretches the map wider still, which suits lines of text
+ROOM_FOR_SUBTOPICS = 0.03  # a topic with less of its family than this is too small for them, even zoomed in
+
+
+@dataclass(frozen=True)
+class Box:
+    left: float
+    top: float
+    width: float
+    height: float
+
+    def style_within(self, parent: "Box") -> str:
+        x, y = (self.left - parent.left) / parent.width, (self.top - parent.top) / parent.height
+        width, height = self.width / parent.width, self.height / parent.height
+        return f"--x:{x:.2%};--y:{y:.2%};--w:{width:.2%};--h:{height:.2%}"
+
+    def divided(self, sizes: list[int]) -> list["Box"]:
+        """A box for each size; sizes are positive and descending."""
+        areas = squarify.normalize_sizes(sizes, self.width, self.height) if sizes else []
+        parts = squarify.squarify(areas, self.left, self.top, self.width, self.height)
+        return [Box(part["x"], part["y"], part["dx"], part["dy"]) for part in parts]
+
+
+@dataclass(frozen=True)
+class Tile:
+    topic: Topic
+    style: str
+    subtopics: list[tuple[dict, str]]  # each with its style
+
+
+@dataclass(frozen=True)
+class Family:
+    name: str
+    size: int
+    style: str
+    tiles: list[Tile]
+
+
+def lay_out(topics: list[Topic], tree: dict | None) -> list[Family]:
+    """Largest family first. Topics without documents take no room."""
+    shown = {topic.id: topic for topic in topics if topic.size}
+    wanted = len(shown) if len(shown) <= COLOURS else min(COLOURS, round(math.sqrt(len(shown))) + 1)
+    whole = tree or {"name": "All topics", "children": [{"cluster_id": id_} for id_ in shown]}
+    families = [
+        (node.get("name") or members[0].name, members) for node, members in _cut(whole, shown, wanted)
+    ]
+    page = Box(0, 0, ASPECT, 1)
+    boxes = page.divided([_size(members) for _, members in families])
+    return [
+        Family(name, _size(members), box.style_within(page), _tiles(members, box))
+        for (name, members), box in zip(families, boxes, strict=True)
+    ]
+
+
+def _cut(tree: dict, topics: dict[int, Topic], wanted: int) -> list[tuple[dict, list[Topic]]]:
+    """Open the largest branch of the tree until opening any would give too many."""
+
+    def branches(nodes: list[dict]) -> list[tuple[dict, list[Topic]]]:
+        return [(node, members) for node in nodes if (members := _members(node, topics))]
+
+    cut = branches([tree])
+    while True:
+        cut.sort(key=lambda branch: -_size(branch[1]))
+        for at, (node, _) in enumerate(cut):
+            children = branches(node.get("children", []))
+            if children and len(cut) - 1 + len(children) <= wanted:
+                cut[at : at + 1] = children
+                break
+        else:
+            return cut
+
+
+def _members(node: dict, topics: dict[int, Topic]) -> list[Topic]:
+    members, pending = [], [node]
+    while pending:  # a tree of 1,000 topics may be too deep for recursion
+        node = pending.pop()
+        pending += node.get("children", [])
+        if node.get("cluster_id") in topics:
+            members.append(topics[node["cluster_id"]])
+    return sorted(members, key=lambda topic: (-topic.size, topic.id))
+
+
+def _size(members: list[Topic]) -> int:
+    return sum(topic.size for topic in members)
+
+
+def _tiles(members: list[Topic], family: Box) -> list[Tile]:
+    roomy = ROOM_FOR_SUBTOPICS * _size(members)
+    return [
+        Tile(topic, box.style_within(family), _subtopic_tiles(topic, box) if topic.size >= roomy else [])
+        for topic, box in zip(members, family.divided([topic.size for topic in members]), strict=True)
+    ]
+
+
+def _subtopic_tiles(topic: Topic, tile: Box) -> list[tuple[dict, str]]:
+    boxes = tile.divided([subtopic["size"] for subtopic in topic.subtopics])
+    return [(subtopic, box.style_within(tile)) for subtopic, box in zip(topic.subtopics, boxes, strict=True)]

@@ -1,0 +1,40 @@
+"""Numbers and users' text as the page, the terminal and the export show them."""
+
+import re
+
+_ESCAPE_SEQUENCE = re.compile(r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)")
+_LINE_BREAK = re.compile(r"[\t-\r\x85\u2028\u2029]+")
+# Control codes, the marks that reverse the text after them, and halves of surrogate pairs.
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+STATUS_MEANINGS = {
+    "assigned": "given a topic",
+    "empty": "no text",
+    "no_known_terms": "none of the words that the topics use",
+    "too_large": "text over the size limit",
+    "unreadable": "could not be read",
+}
+
+
+def plain(text: str) -> str:
+    """The text on one line, without anything that a terminal would obey."""
+    return _UNPRINTABLE.sub("", _LINE_BREAK.sub(" ", _ESCAPE_SEQUENCE.sub("", text)))
+
+
+def ratio(part: float, whole: float) -> float:
+    return part / whole if whole else 0.0
+
+
+def percent(share: float) -> str:
+    """A share of 0 to 1, never rounded to none or all of it."""
+    if share in (0, 1):
+        return f"{share:.0%}"
+    if share < 0.001:
+        return "<0.1%"
+    if share > 0.999:
+        return ">99.9%"
+    return f"{share:.1%}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
