@@ -1,8 +1,9 @@
 """Marks the deciding words in a quoted document."""
 
 from collections.abc import Iterator
+from html import escape
 
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 
 def highlight(text: str, words: list[str]) -> Markup:

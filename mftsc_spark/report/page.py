@@ -16,7 +16,7 @@ from mftsc_spark.report.highlight import highlight
 from mftsc_spark.report.topics import Topic, moving, topics_of
 from mftsc_spark.report.treemap import lay_out
 from mftsc_spark.report.trends import Timeline, timeline_of
-from mftsc_spark.report.wording import STATUS_MEANINGS, counted, percent, plain, ratio
+from mftsc_spark.report.wording import STATUS_MEANINGS, counted, percent, plain, ratio, tally
 
 MOST_LINES = 6  # in the chart of topics over time
 
@@ -75,7 +75,12 @@ def _template() -> Template:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters.update(
-        counted=counted, highlight=highlight, number="{:,}".format, percent=percent, setting=_setting
+        counted=counted,
+        highlight=highlight,
+        number="{:,}".format,
+        percent=percent,
+        setting=_setting,
+        tally=tally,
     )
     static = files(__package__) / "static"
     chart_js = files("chartkick") / "django/static/chartkick/Chart.bundle.js"

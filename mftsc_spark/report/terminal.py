@@ -8,7 +8,7 @@ from rich.text import Text
 from mftsc_spark.report.topics import Topic, topics_of
 from mftsc_spark.report.trends import timeline_of
 from mftsc_spark.report.trust import needs_refit
-from mftsc_spark.report.wording import counted, percent, plain
+from mftsc_spark.report.wording import counted, percent, plain, tally
 
 __all__ = ["plain", "print_clusters"]
 
@@ -59,17 +59,17 @@ def _summary(topics: list[Topic], run: dict) -> list[str]:
     ]:
         line += f"; without a topic: {', '.join(others)}"
     lines.append(f"{line}.")
-    changes = run.get("changes") or {}
-    if changed := [f"{len(items)} {kind}" for kind, items in changes.items() if items]:
-        lines.append(f"Since the last run: {', '.join(changed)}.")
+    if changes := run.get("changes"):
+        lines.append(f"Since the last run: {tally(changes) or 'no change'}.")
     if (scores := run.get("evaluation")) and scores.get("nmi") is not None:
         lines.append(
-            f"Against {plain(scores['label'])}: F-measure {scores['f_measure']:.3f}, NMI {scores['nmi']:.3f}, "
-            f"ARI {scores['ari']:.3f}, purity {scores['purity']:.3f}."
+            f"Against {plain(scores['label'])}: F-measure {scores['f_measure']:.3f}, "
+            f"NMI {scores['nmi']:.3f}, ARI {scores['ari']:.3f}, purity {scores['purity']:.3f}."
         )
     if needs_refit(run):
         lines.append(
             f"{percent(run['separation']['poor_fit_share'])} of the documents fit no topic well, where "
-            f"{percent(run['separation']['expected_poor_fit_share'])} was expected. It is time to cluster again."
+            f"{percent(run['separation']['expected_poor_fit_share'])} was expected. "
+            "It is time to cluster again."
         )
     return lines

@@ -36,5 +36,10 @@ def percent(share: float) -> str:
     return f"{share:.1%}"
 
 
+def tally(changes: dict[str, list]) -> str:
+    """The changes since the last run, such as "2 new, 1 gone"."""
+    return ", ".join(f"{len(items)} {kind}" for kind, items in changes.items() if items)
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -133,8 +133,9 @@ function followAddress() {
   const panel = panelOf(openTopic());
   if (!panel) return detail.close();
   one("#detail-body").replaceChildren(panel.cloneNode(true));
+  const stepping = detail.contains(document.activeElement);
   if (!detail.open) detail.showModal();
-  else if (!detail.contains(document.activeElement)) one("#close").focus();
+  if (!stepping) one("#close").focus();
   detail.scrollTop = 0;
   detail.dispatchEvent(new Event("topic"));
 }
