@@ -1,0 +1,1 @@
+"""Maximal frequent term sets, found without listing their subsets."""

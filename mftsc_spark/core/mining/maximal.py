@@ -1,0 +1,164 @@
+"""The direct miner: the caller walks the search tree, and the blocks count for it, a batch at a time."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import partial
+from operator import add, methodcaller
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from mftsc_spark.core.blocks import Blocks
+from mftsc_spark.core.mining.bitsets import Bitsets, Incidence
+from mftsc_spark.core.mining.ragged import Ints, Ragged, batches
+from mftsc_spark.core.mining.tree import Branches, Nodes, Sprouts, look_ahead, sprout
+from mftsc_spark.core.term_sets import TermSets
+
+# Sizes of one pass over the blocks. They bound memory, and change neither the result nor the work.
+STRIP_PAIRS = 1 << 22
+BATCH_MEETINGS = 1 << 20
+BITSET_BITS = 1 << 29
+
+NODE_MEETINGS = 1 << 24  # a node is never split, so one that needs more than this is over any budget
+WORK_PER_TERM = 32  # for each term of a result, so that the work budget bounds the result's memory too
+
+
+class OverBudget(Exception):
+    """Mining stopped, with no partial result. The text says which limit was passed."""
+
+
+@dataclass
+class _Harvest:
+    """The sets found and the work done. Both totals are functions of the documents and the threshold."""
+
+    max_sets: float
+    max_work: float
+    sets: int = 0
+    work: int = 0
+    by_length: dict[int, list[Ints]] = field(default_factory=lambda: defaultdict(list))
+
+    def spend(self, work: int) -> None:
+        self.work += int(work)
+        if self.work > self.max_work:
+            raise OverBudget(f"more than {self.max_work:,} units of work")
+
+    def keep(self, terms: Ragged, supports: Ints) -> None:
+        self.sets += len(supports)
+        if self.sets > self.max_sets:
+            raise OverBudget(f"more than {self.max_sets:,} maximal sets")
+        self.spend(WORK_PER_TERM * len(terms.values))
+        for length in np.flatnonzero(np.bincount(terms.sizes)).tolist():
+            rows = np.flatnonzero(terms.sizes == length)
+            self.by_length[length].append(
+                np.column_stack([supports[rows], terms[rows].values.reshape(-1, length)])
+            )
+
+    def term_sets(self, columns: Ints, term_count: int) -> TermSets:
+        """What `TermSets.of` gives, sorted as arrays: there may be a million."""
+        sets: list[tuple[int, ...]] = []
+        supports: list[int] = []
+        numbers = np.arange(term_count).astype(object)  # so that the tuples share their integers
+        for length in sorted(self.by_length, reverse=True):
+            found = np.concatenate(self.by_length[length])
+            terms = np.sort(columns[found[:, 1:]], axis=1).astype(np.min_scalar_type(term_count))
+            order = np.lexsort([*terms.T[::-1], -found[:, 0]])
+            sets += zip(*numbers[terms[order].T].tolist(), strict=True)
+            supports += found[order, 0].tolist()
+        return TermSets(tuple(sets), tuple(supports), term_count)
+
+
+def maximal_sets(
+    blocks: Blocks[csr_array], threshold: int, *, max_sets: float = math.inf, max_work: float = math.inf
+) -> TermSets:
+    """The non-empty sets of columns that at least `threshold` rows hold, and no larger such set contains.
+
+    Raises OverBudget past `max_sets` or `max_work`. A unit of work is one candidate set counted.
+    """
+    (supports, company), block_rows = blocks.reduce(_census, lambda a, b: (a[0] + b[0], max(a[1], b[1])))
+    columns = np.argsort(supports, kind="stable")[np.count_nonzero(supports < threshold) :]
+    harvest = _Harvest(max_sets, max_work)
+    incidence = blocks.map(lambda counts: Incidence((counts > 0)[:, columns]))
+    try:
+        for strip in batches(np.minimum(company[columns], len(columns)), STRIP_PAIRS):
+            _mine_roots(incidence, strip, supports[columns], block_rows, threshold, harvest)
+    finally:
+        incidence.release()
+    return harvest.term_sets(columns, len(supports))
+
+
+def _census(counts: csr_array) -> tuple[Ints, int]:
+    """Each term's support and the summed length of its documents; and the number of documents."""
+    held = counts > 0
+    lengths = np.diff(held.indptr).astype(np.int64)
+    return np.stack([held.T @ np.ones_like(lengths), held.T @ lengths]), counts.shape[0]
+
+
+def _mine_roots(
+    incidence: Blocks[Incidence],
+    strip: slice,
+    supports: Ints,
+    block_rows: int,
+    threshold: int,
+    harvest: _Harvest,
+) -> None:
+    """Find the sets whose rarest term, their root, is in the strip. Terms are numbered rarest first."""
+    pairs = incidence.reduce(methodcaller("pair_supports", strip), add)
+    harvest.spend(pairs.nnz)
+    roots = np.arange(strip.start, strip.stop)
+    head = np.repeat(roots - strip.start, np.diff(pairs.indptr))
+    hits = np.flatnonzero((pairs.data >= threshold) & (pairs.indices != head + strip.start))
+    head, term, support = head[hits], pairs.indices[hits].astype(np.int64), pairs.data[hits].astype(np.int64)
+    rank = support * len(supports) + term  # a sparse product's own order depends on the blocks
+    sprouts = Sprouts.of(
+        supports[strip], head=head, item=term, support=support, later=term > head + strip.start, rank=rank
+    )
+    heads = Ragged.singles(roots) + sprouts.implied
+    harvest.keep(heads[sprouts.maximal], supports[strip][sprouts.maximal])
+
+    roots, heads = roots[sprouts.growing], heads[sprouts.growing]
+    for part in batches(sprouts.items.sizes * np.clip(supports[roots], 64, max(64, block_rows)), BITSET_BITS):
+        terms = sprouts.items[part]
+        no_path = Ragged(terms.values[:0], np.zeros_like(terms.sizes))
+        nodes = Nodes(no_path, Ragged(np.arange(len(terms.values)), terms.sizes), sprouts.tails[part])
+        bitsets = incidence.map(partial(Bitsets.of, roots=roots[part], terms=terms))
+        try:
+            _descend(bitsets, nodes, heads[part], terms.values, threshold, harvest)
+        finally:
+            bitsets.release()
+
+
+def _descend(
+    bitsets: Blocks[Bitsets], nodes: Nodes, heads: Ragged, term_of: Ints, threshold: int, harvest: _Harvest
+) -> None:
+    """Depth first by batches: few passes, and only one batch's children wait at each depth."""
+    waiting = _in_batches(nodes, heads)
+    while waiting:
+        nodes, heads = waiting.pop()
+        harvest.spend(nodes.tails.sum())
+        suffix_supports = bitsets.reduce(methodcaller("suffix_supports", nodes), add)
+        nodes, moved, widths = look_ahead(nodes, suffix_supports, threshold)
+        heads += moved.through(term_of)
+
+        meetings = widths * nodes.items.sizes - widths * (widths - 1) // 2
+        if meetings.max() > NODE_MEETINGS:
+            raise OverBudget(f"more than {NODE_MEETINGS:,} candidates for one term set")
+        harvest.spend(meetings.sum())
+        counts = bitsets.reduce(methodcaller("meeting_supports", nodes, widths), add)
+        branches = Branches.of(nodes, widths)
+        sprouts, supports = sprout(nodes, branches, counts, threshold)
+
+        added = nodes.items.values[branches.position]
+        maximal, growing = (
+            heads[branches.node[rows]]
+            + (Ragged.singles(added[rows]) + sprouts.implied[rows]).through(term_of)
+            for rows in (sprouts.maximal, sprouts.growing)
+        )
+        harvest.keep(maximal, supports[sprouts.maximal])
+        path = nodes.path[branches.node[sprouts.growing]] + Ragged.singles(added[sprouts.growing])
+        waiting += _in_batches(Nodes(path, sprouts.items, sprouts.tails), growing)
+
+
+def _in_batches(nodes: Nodes, heads: Ragged) -> list[tuple[Nodes, Ragged]]:
+    costs = nodes.tails * (nodes.items.sizes + heads.sizes)
+    return [(nodes[part], heads[part]) for part in batches(costs, BATCH_MEETINGS)]

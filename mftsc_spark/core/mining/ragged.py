@@ -1,0 +1,59 @@
+"""Lists of lists as flat arrays, so that one numpy call serves thousands of search nodes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.int64]
+
+
+def ranges(starts: Ints, sizes: Ints) -> Ints:
+    """range(start, start + size) for each pair, end to end."""
+    numbers = np.repeat(starts + sizes - np.cumsum(sizes), sizes)
+    numbers += np.arange(len(numbers))
+    return numbers
+
+
+def batches(costs: Ints, limit: int) -> Iterator[slice]:
+    """Consecutive slices that each cost at most `limit`, or hold one element."""
+    totals = np.cumsum(costs)
+    start = 0
+    while start < len(costs):
+        stop = max(start + 1, int(totals.searchsorted(totals[start] - costs[start] + limit, "right")))
+        yield slice(start, stop)
+        start = stop
+
+
+@dataclass(frozen=True)
+class Ragged:
+    values: Ints
+    sizes: Ints
+
+    @classmethod
+    def singles(cls, values: Ints) -> "Ragged":
+        return cls(values, np.ones(len(values), np.int64))
+
+    @cached_property
+    def ends(self) -> Ints:
+        return np.cumsum(self.sizes)
+
+    @cached_property
+    def starts(self) -> Ints:
+        return self.ends - self.sizes
+
+    def __getitem__(self, rows: Ints | slice) -> "Ragged":
+        sizes = self.sizes[rows]
+        return Ragged(self.values[ranges(self.starts[rows], sizes)], sizes)
+
+    def __add__(self, other: "Ragged") -> "Ragged":
+        """Each list followed by the other's."""
+        values = np.empty(len(self.values) + len(other.values), np.int64)
+        values[ranges(self.starts + other.starts, self.sizes)] = self.values
+        values[ranges(self.ends + other.starts, other.sizes)] = other.values
+        return Ragged(values, self.sizes + other.sizes)
+
+    def through(self, table: Ints) -> "Ragged":
+        return Ragged(table[self.values], self.sizes)

@@ -1,0 +1,56 @@
+"""MLlib's FPGrowth, a distributed filter that keeps its maximal sets, and the check that it would finish."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+from scipy.sparse import csr_array
+
+from mftsc_spark.core.mining.subsets import count_subsets
+from mftsc_spark.core.term_sets import TermSets
+from mftsc_spark.spark.blocks import RddBlocks
+
+MOST_FREQUENT_SETS = 2_000_000
+LONGEST_ROW = 500  # FPGrowth recurses once for each term of a row
+
+
+def hazard(blocks: RddBlocks[csr_array], maximal: TermSets) -> str | None:
+    """Why FPGrowth would explode, if it would. It lists exactly the subsets of the maximal sets."""
+    if count_subsets(maximal, MOST_FREQUENT_SETS) > MOST_FREQUENT_SETS:
+        return f"it would list more than {MOST_FREQUENT_SETS:,} frequent sets"
+    longest = blocks.reduce(lambda counts: int(np.diff(counts.indptr).max(initial=0)), max)
+    if longest > LONGEST_ROW:
+        return f"a row has {longest:,} frequent terms, and more than {LONGEST_ROW} can overflow its stack"
+    return None
+
+
+def fpgrowth_sets(
+    spark: SparkSession, blocks: RddBlocks[csr_array], threshold: int, *, rows: int, term_count: int
+) -> TermSets:
+    from pyspark.ml.fpm import FPGrowth  # slow to import
+
+    baskets = spark.createDataFrame(blocks.rdd.flatMap(_baskets), "items array<int>", verifySchema=False)
+    # MLlib takes ceil(share * rows) in floating point; half a row less keeps that on the threshold.
+    share = min(1.0, (threshold - 0.5) / rows)
+    frequent = FPGrowth(minSupport=share).fit(baskets).freqItemsets
+    return TermSets.of(keep_maximal(frequent).collect(), term_count)
+
+
+def keep_maximal(frequent: DataFrame) -> DataFrame:
+    """A frequent set is not maximal when it is another frequent set less one item. One pass, one shuffle."""
+    items = F.array_sort("items")
+    itself = F.struct(items.alias("items"), F.col("freq"))
+    less_one = F.transform(
+        items,
+        lambda item: F.struct(
+            F.array_remove(items, item).alias("items"), F.lit(0).cast("long").alias("freq")
+        ),
+    )
+    marks = frequent.select(F.inline(F.concat(F.array(itself), less_one)))
+    return marks.groupBy("items").agg(F.min("freq").alias("freq")).where(F.col("freq") > 0)
+
+
+def _baskets(counts: csr_array) -> Iterator[tuple[list[int]]]:
+    return ((counts.indices[start:stop].tolist(),) for start, stop in pairwise(counts.indptr))
