@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
-from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 from py4j.protocol import Py4JJavaError
@@ -17,6 +16,7 @@ A = TypeVar("A")
 R = TypeVar("R")
 
 _PARALLEL_REQUESTS = 8
+_LOCAL_SCHEMES = ("file",)
 _HDFS_SCHEMES = ("hdfs", "webhdfs", "swebhdfs")
 
 
@@ -47,8 +47,9 @@ class Folder:
                 "Use spark-submit, or fit TermSetClustering and write its results yourself."
             )
         self.spark = spark
-        self._jvm: Any = spark._jvm
-        self._hadoop = self._jvm.org.apache.hadoop.fs
+        jvm: Any = spark._jvm
+        self._hadoop = jvm.org.apache.hadoop.fs
+        self._io = jvm.org.apache.commons.io.IOUtils
         self._new_path = self._hadoop.Path
         self._conf = spark._jsparkSession.sessionState().newHadoopConf()
         self._root = path
@@ -63,7 +64,7 @@ class Folder:
             self._target = target.toString().rstrip("/")
             self._scheme = target.toUri().getScheme()
             self._files = target.getFileSystem(self._conf)
-            if self._scheme == "file":  # A file and its .crc twin cannot be replaced in one step.
+            if self._scheme in _LOCAL_SCHEMES:  # A file and its .crc twin cannot be replaced in one step.
                 self._files = self._hadoop.RawLocalFileSystem()
                 self._files.initialize(target.toUri(), self._conf)
 
@@ -114,7 +115,7 @@ class Folder:
 
     def replace(self, source: str, name: str) -> None:
         """Put a small file in another's place. A reader sees all of the old one or all of the new."""
-        if self._scheme == "file":
+        if self._scheme in _LOCAL_SCHEMES:
             self.move(source, name)
         elif self._scheme in _HDFS_SCHEMES:
             with self._explaining("write", name):
@@ -143,10 +144,6 @@ class Folder:
         """A file, or a folder with all that it holds."""
         with self._explaining("delete", name):
             self._files.delete(self._path(name), True)
-
-    @cached_property
-    def _io(self) -> Any:
-        return self._jvm.org.apache.commons.io.IOUtils
 
     def _path(self, name: str) -> Any:
         return self._new_path(f"{self._target}/{name}")

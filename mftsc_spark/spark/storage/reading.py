@@ -62,7 +62,7 @@ def read_model_files(spark: SparkSession, path: str) -> dict[str, bytes]:
 def _find_run(folder: Folder) -> StoredRun | None:
     if latest := read_latest(folder):
         manifest = read_manifest(folder, f"runs/{latest}/{MANIFEST}")
-        return manifest and StoredRun(manifest.run_id, manifest.command, folder, f"runs/{latest}/")
+        return StoredRun.of(folder, manifest) if manifest else None
     manifest = read_manifest(folder, MANIFEST)
     return (
         StoredRun(manifest.run_id, manifest.command, folder, "") if manifest and manifest.published else None
