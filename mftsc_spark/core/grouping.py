@@ -37,16 +37,24 @@ def group_sets(
 
 def covers(counts: csr_array, term_sets: TermSets, groups: list[list[int]]) -> csr_array:
     """(documents, groups): 1 where the document holds every term of one of the group's sets."""
-    if not groups or not counts.shape[0]:
-        return csr_array((counts.shape[0], len(groups)), dtype=np.int32)
     sets = term_sets.matrix[np.fromiter(chain.from_iterable(groups), np.intp)]
-    group_starts = np.cumsum([0, *map(len, groups[:-1])])
-    step = 64 * max(1, _WORDS_AT_ONCE // max(sets.nnz, term_sets.term_count))
+    return containing(counts, sets, np.cumsum([0, *map(len, groups)]))
+
+
+def containing(counts: csr_array, sets: csr_array, runs: NDArray[np.integer] | None = None) -> csr_array:
+    """(documents, sets): 1 where the document holds the set, which is a row that is not empty.
+
+    With `runs`, column i is for any of the sets from runs[i] up to runs[i + 1].
+    """
+    runs = np.arange(sets.shape[0] + 1) if runs is None else runs
+    if len(runs) == 1 or not counts.shape[0]:
+        return csr_array((counts.shape[0], len(runs) - 1), dtype=np.int32)
+    step = 64 * max(1, _WORDS_AT_ONCE // max(sets.nnz, sets.shape[1]))
     parts = []
     for start in range(0, counts.shape[0], step):
         rows = counts[start : start + step]
         holding = np.bitwise_and.reduceat(_bitsets(rows)[:, sets.indices], sets.indptr[:-1], axis=1)
-        parts.append(_matrix(np.bitwise_or.reduceat(holding, group_starts, axis=1), rows.shape[0]))
+        parts.append(_matrix(np.bitwise_or.reduceat(holding, runs[:-1], axis=1), rows.shape[0]))
     return vstack(parts, format="csr")
 
 

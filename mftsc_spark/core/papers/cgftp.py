@@ -1,0 +1,48 @@
+"""CGFTP: cosine bisecting k-means on vectors of maximal term sets."""
+
+from functools import partial
+from typing import Any
+
+from scipy.sparse import csr_array
+
+from mftsc_spark.core.blocks import Blocks
+from mftsc_spark.core.papers.bisection import grow, settle
+from mftsc_spark.core.papers.classifiers import BisectionClassifier, stored
+from mftsc_spark.core.papers.features import features
+from mftsc_spark.core.papers.sampling import draw_sample
+from mftsc_spark.core.term_sets import TermSets
+
+SAMPLE_ROWS = 20_000
+SAMPLE_ROWS_PER_CLUSTER = 100
+SAMPLE_ENTRIES = 8_000_000
+
+
+def cgftp(
+    blocks: Blocks[csr_array],
+    term_sets: TermSets,
+    *,
+    clusters: int,
+    min_gain: float,
+    rule: str,
+    trials: int,
+    iterations: int,
+    passes: int,
+) -> tuple[BisectionClassifier, list[tuple[int, int]], dict[str, Any]]:
+    """The classifier, its tree as merges, and a record. No cluster is empty. Needs at least one set."""
+    vectors = blocks.map(partial(features, sets=term_sets.matrix))
+    try:
+        rows = max(SAMPLE_ROWS, SAMPLE_ROWS_PER_CLUSTER * clusters)
+        sample = draw_sample(vectors, rows=rows, entries=SAMPLE_ENTRIES)
+        tree = grow(
+            sample, clusters=clusters, rule=rule, trials=trials, iterations=iterations, min_gain=min_gain
+        )
+        tree, centroids = settle(vectors, tree, passes=0 if sample.complete else passes)
+    finally:
+        vectors.release()
+    record = {
+        "clusters": centroids.shape[1],
+        "tree_vectors": len(sample.weights),
+        "tree_sampled": not sample.complete,
+    }
+    classifier = BisectionClassifier(*stored(term_sets.matrix), tree.parents, tree.planes, centroids)
+    return classifier, tree.merges(), record
