@@ -69,7 +69,7 @@ SPLIT_RULES: dict[str, Callable[[_Bisection], float]] = {
 
 
 def grow(sample: Sample, *, clusters: int, rule: str, trials: int, iterations: int, min_gain: float) -> Tree:
-    """Bisect one cluster at a time, until there are enough or none can raise the mean cosine by `min_gain`."""
+    """Bisect one cluster at a time, until there are enough or none adds `min_gain` to the mean cosine."""
     bisect = partial(_bisect, sample, trials, iterations, np.random.default_rng(0))
     least_gain = min_gain * sample.weights.sum()
     leaves = {0: bisect(np.arange(len(sample.weights)))}
