@@ -1,5 +1,7 @@
 """Which rows and columns to read, and how the files are written."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from mftsc_spark.config.base import Settings
@@ -13,8 +15,8 @@ class ReadingSettings(Settings):
     keep: tuple[str, ...] = Field((), description="Column to copy into the assignments.")
     label: str | None = Field(None, description="Column of known classes to score against; never fitted on.")
     time: str | None = Field(None, description="Column of dates, to show each topic over time.")
-    time_format: str | None = Field(
-        None, description="How --time is spelled, as a Spark pattern such as d/M/yyyy, where that is unclear."
+    date_order: Literal["dmy", "mdy"] | None = Field(
+        None, description="Whether a --time such as 01/02/2024 has the day or the month first."
     )
     where: str | None = Field(None, description="Read only the rows that meet this SQL condition.")
     format: str | None = Field(
@@ -24,14 +26,18 @@ class ReadingSettings(Settings):
     )
     delimiter: str | None = Field(
         None,
-        min_length=1,
+        pattern=r'^([^"\r\n]|tab|\\t)$',
         description="Character between CSV fields or basket items ('tab' for a tab). Found if not given.",
     )
     quote_char: str | None = Field(
-        None, pattern="^(.|none)$", description="Character around CSV fields, or 'none'. Found if not given."
+        None,
+        pattern="^([!-~]|none)$",
+        description="Character around CSV fields, or 'none'. Found if not given.",
     )
     escape_char: str | None = Field(
-        None, pattern="^.$", description="Character before a quote inside a CSV field. Found if not given."
+        None,
+        pattern="^[!-~]$",
+        description="Character before a quote inside a CSV field. Found if not given.",
     )
     encoding: str | None = Field(
         None, description="Encoding of text files, such as utf-8 or cp1252. Found if not given."
@@ -43,3 +49,8 @@ class ReadingSettings(Settings):
         "Found if not given.",
     )
     sheet: str | None = Field(None, description="Sheet to read, in a workbook that has several.")
+
+    @property
+    def separator(self) -> str | None:
+        """The delimiter as a character. A tab is hard to type."""
+        return "\t" if self.delimiter in ("tab", r"\t") else self.delimiter

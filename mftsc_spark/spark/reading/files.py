@@ -1,0 +1,177 @@
+"""A set of input files: as bytes on the driver when it is small, else as a lazy frame."""
+
+import io
+import re
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, reduce
+from typing import Any
+
+from py4j.protocol import Py4JJavaError
+from pyspark.errors import AnalysisException, PySparkException
+from pyspark.sql import DataFrame, DataFrameReader
+from pyspark.sql.types import StringType, StructField, StructType
+
+from mftsc_spark.errors import UserError
+from mftsc_spark.spark.reading.failures import corrupt, could_be_the_file
+from mftsc_spark.spark.reading.hadoop import DECOMPRESSORS, FEW_FILES, GLOB, File, Hadoop
+
+LINE = "_mftsc_line"
+SMALL_BYTES = 100_000_000  # text input up to here, once decompressed, is parsed on the driver
+SMALL_FILES = 50_000
+HEAD_BYTES = 1 << 20
+_TASK_BYTES = 64 << 20
+
+
+class Files:
+    """The files to read, among those that were `listed`."""
+
+    def __init__(self, hadoop: Hadoop, chosen: Sequence[File], listed: Sequence[File]) -> None:
+        self.hadoop, self.spark, self.chosen, self.listed = hadoop, hadoop.spark, list(chosen), listed
+
+    def __iter__(self) -> Iterator[File]:
+        return iter(self.chosen)
+
+    def __len__(self) -> int:
+        return len(self.chosen)
+
+    def only(self, chosen: Sequence[File]) -> "Files":
+        return Files(self.hadoop, chosen, self.listed)
+
+    def head(self, file: File) -> bytes:
+        """The file's start, not ending within a UTF-8 character."""
+        start = _decompress(file, self.hadoop.read(file, 0, 2 * HEAD_BYTES), HEAD_BYTES)
+        return start.rstrip(bytes(range(0x80, 0x100)))
+
+    @cached_property
+    def sizes(self) -> dict[File, int]:
+        known = self._collect("length")
+        return {file: known[file.uri] if file.uri in known else self.hadoop.size(file) for file in self}
+
+    def contents(self) -> dict[File, bytes] | None:
+        """Every file, decompressed; None for input too large for the driver."""
+        if len(self) > SMALL_FILES or sum(self.sizes.values()) > SMALL_BYTES:
+            return None
+        known, contents, room = self._collect("content"), {}, SMALL_BYTES
+        for file in self:
+            stored = (
+                bytes(known.pop(file.uri)) if file.uri in known else self.hadoop.read(file, 0, SMALL_BYTES)
+            )
+            contents[file] = _decompress(file, stored, room + 1)
+            room -= len(contents[file])
+            if room < 0:
+                return None
+        return contents
+
+    def _collect(self, column: str) -> dict[str, Any]:
+        """A column of Spark's binaryFile source by URI, if there are enough files to be worth a job."""
+        visible = self.only(
+            [file for file in self if not file.hidden and file.name[-3:] not in (".GZ", "BZ2")]
+        )
+        if len(visible) <= FEW_FILES:
+            return {}
+        frame = visible.load("binaryFile", partitioned=False)
+        return {row[0]: row[1] for row in frame.select("path", column).coalesce(self.cores).collect()}
+
+    @cached_property
+    def cores(self) -> int:
+        return self.spark.sparkContext.defaultParallelism
+
+    def load(self, source: str, schema: Any = None, *, partitioned: bool = True, **options: Any) -> DataFrame:
+        """Exactly these files as a lazy frame. Left alone, Spark skips subfolders beside partitions."""
+        layouts = defaultdict(list)
+        for file in self:
+            if file.hidden:
+                raise UserError(f"Spark skips {file}, as its name starts with '_' or '.'. Rename it.")
+            if file.compression and not file.name.endswith(file.compression):
+                raise UserError(
+                    f"Spark would not decompress {file}. Rename it to end in .{file.compression}."
+                )
+            keys = tuple(file.partition) if partitioned else ()
+            above = re.sub(r"/[^/]*=.*", "", f"/{file.relative}")
+            layouts[file.folder + above if keys else None, keys].append(file)
+        frames = []
+        for (base, _), files in layouts.items():
+            reader = self.spark.read.format(source).options(**options)
+            reader = reader.option("basePath", base) if base else reader.option("recursiveFileLookup", True)
+            frames.append(self._load(reader.schema(schema) if schema else reader, self._paths(files, base)))
+        return union(frames)
+
+    def infer(self, source: str, **options: Any) -> DataFrame:
+        """`load` for a source that reads files to learn its schema, but may not say which one failed."""
+        try:
+            return self.load(source, **options)
+        except (Py4JJavaError, PySparkException) as error:
+            if isinstance(error, AnalysisException) or not could_be_the_file(error):
+                raise
+            if len(self) == 1:
+                raise corrupt(str(self.chosen[0]), error) from error
+            for half in (self.chosen[: len(self) // 2], self.chosen[len(self) // 2 :]):
+                self.only(half).infer(source, **options)
+            raise
+
+    def lines(self) -> DataFrame:
+        """LINE, and the partitions' columns as strings, which they are on the driver too."""
+        names = [LINE, *self.partition_keys]
+        return self.load("text", strings(names))
+
+    @cached_property
+    def partition_keys(self) -> list[str]:
+        return list(dict.fromkeys(key for file in self for key in file.partition))
+
+    def _paths(self, files: list[File], base: str | None) -> list[str]:
+        """A folder stands for its files where that means the same, since Spark lists it much faster."""
+        wanted = set(files)
+        partial = {file.folder for file in self.listed if file.named or not (file.hidden or file in wanted)}
+        if base:
+            nested = ("=" not in part for file in files for part in file.relative.split("/")[:-1])
+            partial |= {files[0].folder} if any(nested) else set()
+        paths = dict.fromkeys(file.uri if file.folder in partial else file.folder for file in files)
+        return [GLOB.sub(r"\\\g<0>", path) for path in paths]
+
+    def _load(self, reader: DataFrameReader, paths: list[str]) -> DataFrame:
+        setting = "spark.sql.sources.parallelPartitionDiscovery.parallelism"  # else a task for each path
+        before = self.spark.conf.get(setting)
+        self.spark.conf.set(setting, str(4 * self.cores))
+        try:
+            return reader.load(paths)
+        finally:
+            self.spark.conf.set(setting, str(before))
+
+    def balance(self, frame: DataFrame, pieces: int | None) -> tuple[DataFrame, int | None]:
+        """The frame in fewer tasks if its files are tiny, and how far to spread it if one is too large.
+
+        `pieces` is how many tasks can share the largest file; None for any number.
+        """
+        sizes = self.some_sizes.values()
+        total = sum(sizes) * len(self) // len(sizes)
+        pieces = 1 if any(file.compression == "gz" for file in self.some_sizes) else pieces
+        tasks = max(self.cores, total // _TASK_BYTES)
+        if len(self) > FEW_FILES:
+            return frame.coalesce(max(2 * tasks, len(self) // 5000)), None
+        uneven = pieces is not None and max(sizes) / pieces > max(1.4 * total / self.cores, 4 << 20)
+        return frame, tasks if uneven else None
+
+    @cached_property
+    def some_sizes(self) -> dict[File, int]:
+        """Of all the files if they are few, else of an even sample."""
+        return {file: self.hadoop.size(file) for file in self.chosen[:: 1 + (len(self) - 1) // FEW_FILES]}
+
+
+def strings(names: Iterable[str]) -> StructType:
+    return StructType([StructField(name, StringType()) for name in names])
+
+
+def union(frames: Sequence[DataFrame]) -> DataFrame:
+    return reduce(lambda one, other: one.unionByName(other, allowMissingColumns=True), frames)
+
+
+def _decompress(file: File, stored: bytes, limit: int) -> bytes:
+    if not file.compression:
+        return stored[:limit]
+    try:
+        with DECOMPRESSORS[file.compression](io.BytesIO(stored)) as stream:
+            return bytes(stream.read(limit))
+    except (OSError, EOFError, zlib.error) as error:
+        raise UserError(f"{file} is corrupt or cut short ({error}). Replace it.") from error
