@@ -1,6 +1,9 @@
-"""The names that people gave to clusters: beside the runs, because a published run never changes."""
+"""The names that people gave to clusters: beside the runs, because a published run never changes.
 
-from pydantic import BaseModel, ValidationError
+Cluster ids start again with each --fresh run, so a name belongs to a lineage: runs that continue each other.
+"""
+
+from pydantic import TypeAdapter, ValidationError
 from pyspark.sql import SparkSession
 
 from mftsc_spark.errors import UserError
@@ -9,29 +12,26 @@ from mftsc_spark.spark.storage.history import read_latest
 from mftsc_spark.spark.storage.lock import locked
 
 NAMES = "names.json"
+_BY_LINEAGE = TypeAdapter(dict[str, dict[int, str]])
 
 
-class _Names(BaseModel, extra="forbid"):
-    cluster_names: dict[int, str]
+def read_names(spark: SparkSession, out: str, lineage: str) -> dict[int, str]:
+    return _read(Folder(spark, out)).get(lineage, {})
 
 
-def read_names(spark: SparkSession, out: str) -> dict[int, str]:
-    return _read(Folder(spark, out))
-
-
-def write_name(spark: SparkSession, out: str, cluster_id: int, name: str) -> None:
+def write_name(spark: SparkSession, out: str, lineage: str, cluster_id: int, name: str) -> None:
     folder = Folder(spark, out)
     if read_latest(folder) is None:
         raise UserError(f"{out} is not an output folder. Give the --out folder of a finished run.")
     with locked(folder) as lock:
-        names = _Names(cluster_names=dict(sorted({**_read(folder), cluster_id: name}.items())))
-        lock.replace(NAMES, names.model_dump_json(indent=2).encode() + b"\n")
+        names = _read(folder)
+        names.setdefault(lineage, {})[cluster_id] = name
+        lock.replace(NAMES, _BY_LINEAGE.dump_json(names, indent=2) + b"\n")
 
 
-def _read(folder: Folder) -> dict[int, str]:
-    data = folder.read_if_present(NAMES)
+def _read(folder: Folder) -> dict[str, dict[int, str]]:
     try:
-        return {} if data is None else _Names.model_validate_json(data).cluster_names
+        return _BY_LINEAGE.validate_json(folder.read_if_present(NAMES) or b"{}")
     except ValidationError:
         raise UserError(
             f"{folder.uri(NAMES)} was not written by `mftsc rename`. Move it away, or use another folder."

@@ -21,7 +21,7 @@ def test_a_second_writer_is_refused_and_the_first_goes_on(out):
         with pytest.raises(UserError, match=f"Another writer .process {os.getpid()}"):
             out.publish("3")
         with pytest.raises(UserError, match="Another writer"):
-            write_name(out.spark, str(out.path), 0, "Billing")
+            write_name(out.spark, str(out.path), "a", 0, "Billing")
         run.publish()
     assert (out.latest, out.runs) == ("2", ["1", "2"])
 

@@ -101,17 +101,18 @@ def test_a_folder_or_one_of_its_runs_opens(out):
 
 def test_names_are_kept_beside_the_runs(out):
     with pytest.raises(UserError, match="not an output folder"):
-        write_name(out.spark, str(out.path), 1, "Billing")
+        write_name(out.spark, str(out.path), "a", 1, "Billing")
     out.publish()
     before = out.files()
     for cluster_id, name in [(1, "Billing"), (7, '"Größe"\n'), (1, "Refunds")]:
-        write_name(out.spark, str(out.path), cluster_id, name)
-    assert read_names(out.spark, str(out.path)) == {1: "Refunds", 7: '"Größe"\n'}
+        write_name(out.spark, str(out.path), "a", cluster_id, name)
+    assert read_names(out.spark, str(out.path), "a") == {1: "Refunds", 7: '"Größe"\n'}
+    assert read_names(out.spark, str(out.path), "fresh") == {}
     assert before.items() < out.files().items()
 
     (out.path / "names.json").write_text('["Ann"]')
     with pytest.raises(UserError, match="not written by"):
-        write_name(out.spark, str(out.path), 1, "Billing")
+        write_name(out.spark, str(out.path), "a", 1, "Billing")
 
 
 @pytest.mark.parametrize("scheme", ["viewfs", "file"])
