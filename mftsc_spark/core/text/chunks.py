@@ -16,15 +16,13 @@ class Chunks:
     starts: NDArray[np.int32]  # where each text begins in `sequence`, and where the last ends
 
     @classmethod
-    def of(cls, texts: pa.Array, *, as_written: bool = False) -> "Chunks":
-        """Unless `as_written`, chunks that differ only in case or outer punctuation are one."""
+    def of(cls, texts: pa.Array) -> "Chunks":
+        """Chunks that differ only in ASCII case or outer punctuation are one."""
         split = pc.ascii_split_whitespace(texts)
-        encoded = pc.dictionary_encode(split.values)
-        sequence = encoded.indices.to_numpy()
-        if not as_written:
-            encoded = pc.dictionary_encode(pc.ascii_lower(pc.ascii_trim(encoded.dictionary, ",.!?\"'()[]*")))
-            sequence = encoded.indices.to_numpy().take(sequence)
-        return cls(encoded.dictionary.to_pylist(), sequence, split.offsets.to_numpy())
+        written = pc.dictionary_encode(split.values)
+        plain = pc.dictionary_encode(pc.ascii_lower(pc.ascii_trim(written.dictionary, ",.!?\"'()[]*")))
+        sequence = plain.indices.to_numpy().take(written.indices.to_numpy())
+        return cls(plain.dictionary.to_pylist(), sequence, split.offsets.to_numpy())
 
     def matrix(self) -> csr_array:
         """(texts, distinct chunks), with an entry for each occurrence."""

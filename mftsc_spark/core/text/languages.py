@@ -8,7 +8,9 @@ import stopwordsiso
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from mftsc_spark.core.text.stemmers import SNOWBALL
 from mftsc_spark.core.text.words import KANA, UNSPACED, fold
+from mftsc_spark.errors import UserError
 
 KNOWN = tuple(sorted(stopwordsiso.langs()))
 UNSPACED_LANGUAGES = ("zh", "ja")  # told by their script, so they need no place among a corpus's languages
@@ -36,6 +38,15 @@ was wasn't we we'd we'll we're we've well went were weren't what whatever when w
 wherein wherever whether which while whilst who whoever whom whose why will with within without won't would
 wouldn't yes yet you you'd you'll you're you've your yours yourself yourselves
 """
+
+
+def language_codes(named: str) -> tuple[str, ...]:
+    """From `de`, `German` or `en,fr`."""
+    by_name = {name: code for code, name in SNOWBALL.items()} | {"chinese": "zh", "japanese": "ja"}
+    codes = tuple(by_name.get(name, name) for name in named.lower().replace(",", " ").split())
+    if not codes or not set(codes) <= set(KNOWN):
+        raise UserError(f"--language is {named!r}. Use one or more of {', '.join(KNOWN)}.")
+    return codes
 
 
 @cache
@@ -68,8 +79,7 @@ def corpus_languages(chunk_counts: csr_array, chunks: list[str]) -> tuple[str, .
         best = int(((hits / (1 + hits.max(axis=1, keepdims=True))) * fits).sum(axis=0).argmax())
         found.append(candidates[best])
         fits[fits[:, best]] = False
-    found += [] if found else ["en"]
-    return (*found, *_unspaced_languages(chunk_counts, chunks, enough))
+    return (*found, *_unspaced_languages(chunk_counts, chunks, enough)) or ("en",)
 
 
 def _unspaced_languages(chunk_counts: csr_array, chunks: list[str], enough: float) -> list[str]:

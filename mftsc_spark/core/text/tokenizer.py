@@ -7,17 +7,24 @@ from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
 from mftsc_spark.core.text.chunks import Chunks, as_text
 from mftsc_spark.core.text.cleaning import CUE, own_words
-from mftsc_spark.core.text.languages import UNSPACED_LANGUAGES, corpus_languages, stop_word_hits
+from mftsc_spark.core.text.languages import (
+    UNSPACED_LANGUAGES,
+    corpus_languages,
+    language_codes,
+    stop_word_hits,
+)
 from mftsc_spark.core.text.lexicon import HINT, Lexicon, shared_lexicon
 from mftsc_spark.core.text.words import words
 
 CACHED_CHUNKS = 500_000
 CACHED_CHUNK_LENGTH = 40
+UNKNOWN = ""  # first in a fixed vocabulary: it stands for every term that is not there
 DETECTION_TEXTS = 4_000
 DETECTION_LETTERS = 600
 
@@ -44,9 +51,16 @@ class Tokenizer:
         counts.sum_duplicates()
         return replace(self, languages=corpus_languages(counts, chunks.distinct))
 
+    @classmethod
+    def for_corpus(cls, texts: pa.Array, language: str | None, stop_words: tuple[str, ...]) -> "Tokenizer":
+        """In the languages named, or else in those of the texts."""
+        if not language or language == "auto":
+            return cls(stop_words=stop_words).with_languages_of(texts)
+        return cls(language_codes(language), stop_words)
+
     def count(self, texts: pa.Array) -> TermCounts:
         """Counts over these texts' own terms. A null or invalid text gives an empty row."""
-        counter = _open_counter(self)
+        counter = shared_counter(self)
         counts = counter.count(texts)
         used = np.bincount(counts.indices, minlength=counts.shape[1]) > 0
         columns = (np.cumsum(used, dtype=np.int32) - 1)[counts.indices]
@@ -64,21 +78,37 @@ class Tokenizer:
                             forms[term, part.lower()] += count
         return forms
 
-    def by_language(
-        self, texts: pa.Array, *, as_written: bool = False
-    ) -> Iterator[tuple[Lexicon, NDArray[np.intp], Chunks]]:
+    def by_language(self, texts: pa.Array) -> Iterator[tuple[Lexicon, NDArray[np.intp], Chunks]]:
         """Each language's lexicon, rows and chunks."""
-        spaced = [code for code in self.languages if code not in UNSPACED_LANGUAGES] or ["en"]
-        japanese = "ja" in self.languages and "zh" not in self.languages
-        lexicons = [shared_lexicon(code, self.stop_words, japanese) for code in spaced]
-        if len(lexicons) == 1 or not len(texts):
-            yield lexicons[0], np.arange(len(texts)), Chunks.of(texts, as_written=as_written)
-            return
-        chunks = Chunks.of(texts)
-        choice = (chunks.matrix() @ stop_word_hits(chunks.distinct, spaced)).toarray().argmax(axis=1)
-        for language in np.unique(choice):
+        choice = self._choose_languages(texts)
+        for language in np.flatnonzero(np.bincount(choice)) if len(texts) else [0]:
             rows = np.flatnonzero(choice == language)
-            yield lexicons[language], rows, Chunks.of(texts.take(rows), as_written=as_written)
+            yield (
+                self._lexicon(language),
+                rows,
+                Chunks.of(texts if len(rows) == len(texts) else texts.take(rows)),
+            )
+
+    def lexicons_of(self, texts: pa.Array) -> list[Lexicon]:
+        return [self._lexicon(language) for language in self._choose_languages(texts).tolist()]
+
+    @property
+    def _spaced_languages(self) -> list[str]:
+        return [code for code in self.languages if code not in UNSPACED_LANGUAGES] or ["en"]
+
+    def _lexicon(self, language: int) -> Lexicon:
+        japanese = "ja" in self.languages and "zh" not in self.languages
+        return shared_lexicon(self._spaced_languages[language], self.stop_words, japanese)
+
+    def _choose_languages(self, texts: pa.Array) -> NDArray[np.intp]:
+        if len(self._spaced_languages) == 1:
+            return np.zeros(len(texts), np.intp)
+        chunks = Chunks.of(pc.utf8_slice_codeunits(texts, 0, DETECTION_LETTERS))
+        return (
+            (chunks.matrix() @ stop_word_hits(chunks.distinct, self._spaced_languages))
+            .toarray()
+            .argmax(axis=1)
+        )
 
 
 def commonest_forms(forms: Mapping[tuple[str, str], int]) -> dict[str, str]:
@@ -90,7 +120,7 @@ def commonest_forms(forms: Mapping[tuple[str, str], int]) -> dict[str, str]:
 class TermCounter:
     """Counts over a fixed vocabulary or, given none, over every term that it has met."""
 
-    def __init__(self, tokenizer: Tokenizer, vocabulary: list[str] | None = None) -> None:
+    def __init__(self, tokenizer: Tokenizer, vocabulary: tuple[str, ...] | None = None) -> None:
         self.tokenizer = tokenizer
         self.terms = list(vocabulary or [])
         self._grows = vocabulary is None
@@ -159,8 +189,10 @@ class TermCounter:
             for term in terms:
                 if self._columns.setdefault(term, len(self.terms)) == len(self.terms):
                     self.terms.append(term)
-        columns = tuple(self._columns[term] for term in terms if term in self._columns)
+        columns = tuple(
+            self._columns.get(term, 0) for term in terms if term[0] != HINT or term in self._columns
+        )
         return (*columns, -1) if CUE.search(chunk) else columns
 
 
-_open_counter = lru_cache(maxsize=2)(TermCounter)  # a worker keeps its cache from task to task
+shared_counter = lru_cache(maxsize=2)(TermCounter)  # a worker keeps its cache from task to task

@@ -1,0 +1,8 @@
+"""Find topics with the MFTSC paper's method: spark-submit jobs/mftsc_job.py INPUT --out DIR"""
+
+import sys
+
+from mftsc_spark.cli import main
+
+if __name__ == "__main__":
+    main(["cluster", "--method", "mftsc", *sys.argv[1:]])

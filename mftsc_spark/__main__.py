@@ -1,0 +1,3 @@
+from mftsc_spark.cli import main
+
+main()

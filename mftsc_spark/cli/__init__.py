@@ -1,0 +1,5 @@
+"""The command line. It imports nothing heavy until the arguments have been checked."""
+
+from mftsc_spark.cli.commands import main
+
+__all__ = ["main"]
