@@ -2,68 +2,21 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from mftsc_spark.core.mining.incidence import Bits, Incidence, dense_product
 from mftsc_spark.core.mining.ragged import Ints, Ragged, batches, ranges
-from mftsc_spark.core.mining.tree import Branches, Nodes
+from mftsc_spark.core.mining.tree import Branches, Nodes, meetings_of
 
-Bits = NDArray[np.uint64]  # (bitsets, words)
-
-CACHE_WORDS = 1 << 15  # words handled in one step, so that they stay in the processor's cache
-PRODUCT_ENTRIES = 1 << 21  # most entries in one sparse product
-LOOKUP_CELLS = 1 << 21  # most (root, term) cells in the table that builds a tier
-
-
-@dataclass(frozen=True)
-class Incidence:
-    """Which documents hold which terms. The wide forms are made where they are used, not shipped."""
-
-    held: csr_array  # (documents, terms) bool
-
-    @cached_property
-    def by_document(self) -> csr_array:
-        return csr_array(
-            (np.ones(self.held.nnz, np.uint64), self.held.indices, self.held.indptr), self.held.shape
-        )
-
-    @cached_property
-    def by_term(self) -> csr_array:
-        return self.held.T.tocsr()
-
-    def pair_supports(self, roots: slice) -> csr_array:
-        """(roots, terms)."""
-        return self.by_term[roots] @ self.by_document
-
-    def project(self, roots: Ints, terms: Ragged) -> Bits:
-        """For each root and each of its terms, a bit for each of the root's documents."""
-        documents = self.by_term[roots]
-        sizes = np.diff(documents.indptr).astype(np.int64)
-        width = max(1, -(-int(sizes.max()) // 64))
-        # Weighing 64 documents by the powers of two makes their sum a word of every term's bitset.
-        powers = np.uint64(1) << (ranges(np.zeros_like(sizes), sizes) % 64).astype(np.uint64)
-        word_starts = documents.indptr[:-1, None] + np.minimum(64 * np.arange(width), sizes[:, None])
-        bounds = np.append(word_starts, documents.nnz).astype(documents.indices.dtype)
-        weights = csr_array((powers, documents.indices, bounds), (len(bounds) - 1, self.held.shape[0]))
-        entries = np.append(0, np.cumsum(np.diff(self.held.indptr)[documents.indices], dtype=np.int64))
-
-        term_count = self.held.shape[1]
-        rows = np.zeros(len(roots) * term_count, np.int32)  # row 0 takes the terms that nobody asked for
-        asked = np.repeat(np.arange(len(roots)) * term_count, terms.sizes) + terms.values
-        rows[asked] = np.arange(1, len(asked) + 1)
-        bits = np.zeros((len(asked) + 1, width), np.uint64)
-        for part in batches(np.diff(entries[bounds]), PRODUCT_ENTRIES):
-            words = weights[part] @ self.by_document
-            root, word = np.divmod(np.arange(part.start, part.stop), width)
-            found = np.diff(words.indptr)
-            bits[rows[np.repeat(root * term_count, found) + words.indices], np.repeat(word, found)] = (
-                words.data
-            )
-        return bits[1:]
+CACHE_WORDS = 1 << 16  # words handled in one step, so that they stay in the processor's cache
+LARGE_NODE_WORDS = 1 << 18  # a node with this many words to meet repays a sparse product's overhead
+MOST_ENTRIES = 1 << 24  # in that product
+SPARSE_COST = 4  # of an entry in a sparse product, in words
+LOOKUP_CELLS = 1 << 20  # most (root, term) cells in the table that builds a tier
 
 
 @dataclass(frozen=True)
@@ -97,20 +50,26 @@ class Bitsets:
 
     def meeting_supports(self, nodes: Nodes, widths: Ints) -> Ints:
         """For each branch, the support of its head with each item that it meets."""
-        branches = Branches.of(nodes, widths)
-        meetings = branches.meetings
-        supports = []
+        sizes = meetings_of(nodes, widths)
+        starts = np.cumsum(sizes) - sizes
+        supports = np.empty(sizes.sum(), np.int64)
         for table, first, part in self._parts(nodes):
             heads = _heads(table, first, nodes.path, part)
-            start, stop = branches.node.searchsorted([part.start, part.stop])
-            for step in batches(meetings[start:stop], CACHE_WORDS // table.shape[1]):
-                some = slice(start + step.start, start + step.stop)
-                bits = heads.take(branches.node[some] - part.start, axis=0)
-                bits &= table.take(nodes.items.values[branches.position[some]] - first, axis=0)
-                met = table.take(nodes.items.values[branches.partners(nodes, some)] - first, axis=0)
-                met &= np.repeat(bits, meetings[some], axis=0)
-                supports.append(_count(met))
-        return np.concatenate(supports, dtype=np.int64)
+            by_words = np.ones(len(heads), bool)
+            for place in np.flatnonzero(sizes[part] * table.shape[1] > LARGE_NODE_WORDS):
+                node = part.start + place
+                items = np.roll(
+                    nodes.items.values[nodes.items.starts[node] : nodes.items.ends[node]], nodes.tails[node]
+                )
+                found = _meet_by_documents(table[items - first] & heads[place], widths[node])
+                if found is not None:
+                    supports[starts[node] : starts[node] + sizes[node]] = found
+                    by_words[place] = False
+            rest = part.start + np.flatnonzero(by_words)
+            supports[ranges(starts[rest], sizes[rest])] = _meet_by_words(
+                table, first, heads[by_words], nodes[rest], widths[rest]
+            )
+        return supports
 
     def _parts(self, nodes: Nodes) -> Iterator[tuple[Bits, int, slice]]:
         """Runs of nodes, each with its tier and the number of that tier's first item."""
@@ -118,7 +77,7 @@ class Bitsets:
         tier = firsts.searchsorted(nodes.items.values[nodes.items.starts], "right") - 1
         edges = tier.searchsorted(np.arange(len(firsts)))
         for table, first, (start, stop) in zip(self.tiers, firsts, pairwise(edges), strict=False):
-            step = max(1, 2 * CACHE_WORDS // table.shape[1])
+            step = max(1, CACHE_WORDS // table.shape[1])
             for at in range(start, stop, step):
                 yield table, first, slice(at, min(at + step, stop))
 
@@ -133,7 +92,41 @@ def _heads(table: Bits, first: int, paths: Ragged, part: slice) -> Bits:
     return bits.take(np.argsort(order), axis=0)
 
 
-def _count(bits: Bits) -> Ints:
+def _meet_by_words(table: Bits, first: int, heads: Bits, nodes: Nodes, widths: Ints) -> Ints:
+    branches = Branches.of(nodes, widths)
+    partners = branches.partners(nodes)
+    supports = np.empty(len(partners.values), np.int64)
+    for some in batches(partners.sizes, CACHE_WORDS // table.shape[1]):
+        meetings = slice(partners.starts[some.start], partners.ends[some.stop - 1])
+        bits = heads.take(branches.node[some], axis=0)
+        bits &= table.take(partners.values[partners.starts[some]] - first, axis=0)
+        met = table.take(partners.values[meetings] - first, axis=0)
+        met &= bits.repeat(partners.sizes[some], axis=0)
+        supports[meetings] = _count(met)
+    return supports
+
+
+def _meet_by_documents(items: Bits, width: int) -> Ints | None:
+    """One node's meetings, its tail first, as a sparse product; None if its bitsets are too full to gain."""
+    sizes = _count(items).astype(np.int64)
+    documents = max(1, np.bitwise_count(np.bitwise_or.reduce(items)).sum())
+    if SPARSE_COST * sizes[:width].mean() * sizes.mean() / documents > items.shape[1]:
+        return None
+    words = np.flatnonzero(items != 0)
+    ones = np.flatnonzero(np.unpackbits(items.ravel()[words].view(np.uint8)).view(bool))
+    columns = ((words % items.shape[1] * 64)[ones >> 6] + (ones & 63)).astype(np.int32)
+    starts = np.append(0, np.cumsum(sizes)).astype(np.int32)
+    by_item = csr_array((np.ones_like(columns), columns, starts), (len(items), 64 * items.shape[1]))
+    by_document = by_item.T.tocsr()
+    if np.diff(by_document.indptr)[columns[: starts[width]]].sum(dtype=np.int64) > MOST_ENTRIES:
+        return None
+    return dense_product(by_item[:width], by_document)[~np.tri(width, len(items), -1, bool)]
+
+
+def _count(bits: Bits) -> NDArray[np.number]:
+    counts = np.bitwise_count(bits)
+    if bits.shape[1] == 1:
+        return counts[:, 0]
     # BLAS sums short rows far faster than `sum`. float32 is exact to 2**24 documents in a block.
     exact = np.float32 if bits.shape[1] <= 1 << 18 else np.float64
-    return (np.bitwise_count(bits).astype(exact) @ np.ones(bits.shape[1], exact)).astype(np.int64)
+    return counts.astype(exact) @ np.ones(bits.shape[1], exact)

@@ -10,17 +10,21 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from mftsc_spark.core.blocks import Blocks
-from mftsc_spark.core.mining.bitsets import Bitsets, Incidence
+from mftsc_spark.core.mining.bitsets import Bitsets
+from mftsc_spark.core.mining.census import Census
+from mftsc_spark.core.mining.incidence import Incidence
 from mftsc_spark.core.mining.ragged import Ints, Ragged, batches
-from mftsc_spark.core.mining.tree import Branches, Nodes, Sprouts, look_ahead, sprout
+from mftsc_spark.core.mining.tree import Branches, Nodes, Sprouts, look_ahead, meetings_of, sprout
 from mftsc_spark.core.term_sets import TermSets
 
 # Sizes of one pass over the blocks. They bound memory, and change neither the result nor the work.
 STRIP_PAIRS = 1 << 22
-BATCH_MEETINGS = 1 << 20
+BATCH_MEETINGS = 1 << 21
 BITSET_BITS = 1 << 29
 
 NODE_MEETINGS = 1 << 24  # a node is never split, so one that needs more than this is over any budget
+# Counting a candidate is one unit of work. These weights keep the units about equally slow.
+WORK_PER_STEP = 8  # for each candidate that proves frequent, and each term of a node's head and tail
 WORK_PER_TERM = 32  # for each term of a result, so that the work budget bounds the result's memory too
 
 
@@ -32,6 +36,7 @@ class OverBudget(Exception):
 class _Harvest:
     """The sets found and the work done. Both totals are functions of the documents and the threshold."""
 
+    census: Census
     max_sets: float
     max_work: float
     sets: int = 0
@@ -47,21 +52,24 @@ class _Harvest:
         self.sets += len(supports)
         if self.sets > self.max_sets:
             raise OverBudget(f"more than {self.max_sets:,} maximal sets")
-        self.spend(WORK_PER_TERM * len(terms.values))
+        sizes = np.add.reduceat(self.census.columns.sizes[terms.values], terms.starts)
+        self.spend(WORK_PER_TERM * sizes.sum())
+        terms = Ragged(self.census.columns[terms.values].values, sizes)
         for length in np.flatnonzero(np.bincount(terms.sizes)).tolist():
             rows = np.flatnonzero(terms.sizes == length)
             self.by_length[length].append(
                 np.column_stack([supports[rows], terms[rows].values.reshape(-1, length)])
             )
 
-    def term_sets(self, columns: Ints, term_count: int) -> TermSets:
+    def term_sets(self) -> TermSets:
         """What `TermSets.of` gives, sorted as arrays: there may be a million."""
+        term_count = self.census.column_count
         sets: list[tuple[int, ...]] = []
         supports: list[int] = []
         numbers = np.arange(term_count).astype(object)  # so that the tuples share their integers
         for length in sorted(self.by_length, reverse=True):
             found = np.concatenate(self.by_length[length])
-            terms = np.sort(columns[found[:, 1:]], axis=1).astype(np.min_scalar_type(term_count))
+            terms = np.sort(found[:, 1:], axis=1).astype(np.min_scalar_type(term_count))
             order = np.lexsort([*terms.T[::-1], -found[:, 0]])
             sets += zip(*numbers[terms[order].T].tolist(), strict=True)
             supports += found[order, 0].tolist()
@@ -73,42 +81,32 @@ def maximal_sets(
 ) -> TermSets:
     """The non-empty sets of columns that at least `threshold` rows hold, and no larger such set contains.
 
-    Raises OverBudget past `max_sets` or `max_work`. A unit of work is one candidate set counted.
+    Raises OverBudget past `max_sets` or `max_work`.
     """
-    (supports, company), block_rows = blocks.reduce(_census, lambda a, b: (a[0] + b[0], max(a[1], b[1])))
-    columns = np.argsort(supports, kind="stable")[np.count_nonzero(supports < threshold) :]
-    harvest = _Harvest(max_sets, max_work)
+    census = Census.of(blocks, threshold)
+    harvest = _Harvest(census, max_sets, max_work)
+    columns = census.columns.values[census.columns.starts]
     incidence = blocks.map(lambda counts: Incidence((counts > 0)[:, columns]))
     try:
-        for strip in batches(np.minimum(company[columns], len(columns)), STRIP_PAIRS):
-            _mine_roots(incidence, strip, supports[columns], block_rows, threshold, harvest)
+        for strip in batches(np.minimum(census.company, len(columns)), STRIP_PAIRS):
+            _mine_roots(incidence, strip, census, threshold, harvest)
     finally:
         incidence.release()
-    return harvest.term_sets(columns, len(supports))
-
-
-def _census(counts: csr_array) -> tuple[Ints, int]:
-    """Each term's support and the summed length of its documents; and the number of documents."""
-    held = counts > 0
-    lengths = np.diff(held.indptr).astype(np.int64)
-    return np.stack([held.T @ np.ones_like(lengths), held.T @ lengths]), counts.shape[0]
+    return harvest.term_sets()
 
 
 def _mine_roots(
-    incidence: Blocks[Incidence],
-    strip: slice,
-    supports: Ints,
-    block_rows: int,
-    threshold: int,
-    harvest: _Harvest,
+    incidence: Blocks[Incidence], strip: slice, census: Census, threshold: int, harvest: _Harvest
 ) -> None:
     """Find the sets whose rarest term, their root, is in the strip. Terms are numbered rarest first."""
+    supports = census.supports
     pairs = incidence.reduce(methodcaller("pair_supports", strip), add)
-    harvest.spend(pairs.nnz)
+    harvest.spend(np.count_nonzero(pairs.data))
     roots = np.arange(strip.start, strip.stop)
     head = np.repeat(roots - strip.start, np.diff(pairs.indptr))
     hits = np.flatnonzero((pairs.data >= threshold) & (pairs.indices != head + strip.start))
     head, term, support = head[hits], pairs.indices[hits].astype(np.int64), pairs.data[hits].astype(np.int64)
+    harvest.spend(WORK_PER_STEP * len(hits))
     rank = support * len(supports) + term  # a sparse product's own order depends on the blocks
     sprouts = Sprouts.of(
         supports[strip], head=head, item=term, support=support, later=term > head + strip.start, rank=rank
@@ -117,7 +115,9 @@ def _mine_roots(
     harvest.keep(heads[sprouts.maximal], supports[strip][sprouts.maximal])
 
     roots, heads = roots[sprouts.growing], heads[sprouts.growing]
-    for part in batches(sprouts.items.sizes * np.clip(supports[roots], 64, max(64, block_rows)), BITSET_BITS):
+    for part in batches(
+        sprouts.items.sizes * np.clip(supports[roots], 64, max(64, census.block_rows)), BITSET_BITS
+    ):
         terms = sprouts.items[part]
         no_path = Ragged(terms.values[:0], np.zeros_like(terms.sizes))
         nodes = Nodes(no_path, Ragged(np.arange(len(terms.values)), terms.sizes), sprouts.tails[part])
@@ -132,19 +132,25 @@ def _descend(
     bitsets: Blocks[Bitsets], nodes: Nodes, heads: Ragged, term_of: Ints, threshold: int, harvest: _Harvest
 ) -> None:
     """Depth first by batches: few passes, and only one batch's children wait at each depth."""
-    waiting = _in_batches(nodes, heads)
-    while waiting:
-        nodes, heads = waiting.pop()
-        harvest.spend(nodes.tails.sum())
+    waiting: list[tuple[Nodes, Ragged, Ints]] = []
+
+    def queue(nodes: Nodes, heads: Ragged) -> None:
+        harvest.spend(WORK_PER_STEP * (nodes.tails.sum() + heads.sizes.sum()))
         suffix_supports = bitsets.reduce(methodcaller("suffix_supports", nodes), add)
         nodes, moved, widths = look_ahead(nodes, suffix_supports, threshold)
         heads += moved.through(term_of)
-
-        meetings = widths * nodes.items.sizes - widths * (widths - 1) // 2
+        meetings = meetings_of(nodes, widths)
         if meetings.max() > NODE_MEETINGS:
             raise OverBudget(f"more than {NODE_MEETINGS:,} candidates for one term set")
         harvest.spend(meetings.sum())
+        for part in batches(meetings + widths * heads.sizes, BATCH_MEETINGS):
+            waiting.append((nodes[part], heads[part], widths[part]))
+
+    queue(nodes, heads)
+    while waiting:
+        nodes, heads, widths = waiting.pop()
         counts = bitsets.reduce(methodcaller("meeting_supports", nodes, widths), add)
+        harvest.spend(WORK_PER_STEP * np.count_nonzero(counts >= threshold))
         branches = Branches.of(nodes, widths)
         sprouts, supports = sprout(nodes, branches, counts, threshold)
 
@@ -156,9 +162,5 @@ def _descend(
         )
         harvest.keep(maximal, supports[sprouts.maximal])
         path = nodes.path[branches.node[sprouts.growing]] + Ragged.singles(added[sprouts.growing])
-        waiting += _in_batches(Nodes(path, sprouts.items, sprouts.tails), growing)
-
-
-def _in_batches(nodes: Nodes, heads: Ragged) -> list[tuple[Nodes, Ragged]]:
-    costs = nodes.tails * (nodes.items.sizes + heads.sizes)
-    return [(nodes[part], heads[part]) for part in batches(costs, BATCH_MEETINGS)]
+        if len(sprouts.growing):
+            queue(Nodes(path, sprouts.items, sprouts.tails), growing)

@@ -46,11 +46,11 @@ class Branches:
             node, position, (nodes.items.sizes - nodes.tails)[node], nodes.items.ends[node] - position - 1
         )
 
-    def partners(self, nodes: Nodes, part: slice) -> Ints:
-        """The positions that each branch meets. The first is its own, which gives the branch's support."""
-        starts = np.stack([self.position[part], nodes.items.starts[self.node[part]]], axis=1)
-        sizes = np.stack([self.later[part] + 1, self.excluded[part]], axis=1)
-        return ranges(starts.ravel(), sizes.ravel())
+    def partners(self, nodes: Nodes) -> Ragged:
+        """The items that each branch meets. The first is its own, which gives the branch's support."""
+        starts = np.stack([self.position, nodes.items.starts[self.node]], axis=1)
+        sizes = np.stack([self.later + 1, self.excluded], axis=1)
+        return Ragged(nodes.items.values[ranges(starts.ravel(), sizes.ravel())], self.meetings)
 
     @property
     def meetings(self) -> Ints:
@@ -87,6 +87,11 @@ class Sprouts:
         return cls(
             np.flatnonzero(sizes == 0), growing, Ragged(item[implied], implied_sizes), items, tails[growing]
         )
+
+
+def meetings_of(nodes: Nodes, widths: Ints) -> Ints:
+    """For each node, the meetings of its first `widths` branches."""
+    return widths * nodes.items.sizes - widths * (widths - 1) // 2
 
 
 def look_ahead(nodes: Nodes, suffix_supports: Ints, threshold: int) -> tuple[Nodes, Ragged, Ints]:
