@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 
@@ -51,21 +52,19 @@ def read_manifest(folder: Folder, name: str) -> Manifest | None:
 def read_latest(folder: Folder) -> str | None:
     """The name of the latest run's folder."""
     data = folder.read_if_present(LATEST)
-    if not data:
-        return None
-    try:
+    return parse_latest(data, folder.uri(LATEST)) if data else None
+
+
+def parse_latest(data: bytes, uri: str) -> str:
+    with suppress(ValueError):
         match json.loads(data):
             case {"run": str(name)} if re.fullmatch(r"\w[\w.+~-]*", name):
                 return name
-    except ValueError:
-        pass
-    raise foreign_latest(folder)
+    raise foreign_latest(uri)
 
 
-def foreign_latest(folder: Folder) -> UserError:
-    return UserError(
-        f"{folder.uri(LATEST)} does not name a run of ours. Move it away, or use another folder."
-    )
+def foreign_latest(uri: str) -> UserError:
+    return UserError(f"{uri} does not name a run of ours. Move it away, or use another folder.")
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ class Publisher:
         """Finish what a killed writer had committed, and clear what it had not."""
         history = History.of(self.folder)
         if history.latest and not history.manifests:
-            raise foreign_latest(self.folder)
+            raise foreign_latest(self.folder.uri(LATEST))
         if other := next((run.command for run in history.published if run.command != command), None):
             raise UserError(f"{self.folder.uri()} holds runs of `mftsc {other}`. Choose another --out.")
         published = {run.folder: run for run in history.published}
