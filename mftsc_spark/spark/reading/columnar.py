@@ -35,13 +35,13 @@ def read_parquet(files: Files) -> Source:
             micros = F.floor(column(field.name).cast("decimal(19)") / 1000)
             frame = frame.withColumn(field.name, epoch + F.expr("INTERVAL '0.000001' SECOND") * micros)
     frame, spread_to = files.balance(frame, max(footer.num_row_groups, 1))
-    return Source(frame, _record(files), spread_to)
+    return Source(frame, _record(files), spread_to, files.many_and_small)
 
 
 def read_orc(files: Files) -> Source:
     stripes = 1 + max(files.some_sizes.values()) // _ORC_STRIPE_BYTES
     frame, spread_to = files.balance(_load(files, "orc"), stripes)
-    return Source(frame, _record(files), spread_to)
+    return Source(frame, _record(files), spread_to, files.many_and_small)
 
 
 def _record(files: Files) -> dict[str, Any]:

@@ -1,102 +1,124 @@
-"""`--time` as a date, from the usual spellings. The day is the one written, whatever the time zone."""
+"""`--time` as a date, from the usual spellings. The day is the one written, whatever the time zone.
+
+Without their time of day, values repeat; so the few distinct ones are parsed on the driver and joined back.
+"""
 
 import logging
+import re
+from datetime import date, timedelta
 
+import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.types import AtomicType, DateType, FractionalType, TimestampNTZType, TimestampType
 
 from mftsc_spark.errors import UserError
+from mftsc_spark.spark.columns import TIME
 from mftsc_spark.spark.reading.selection import Field
+from mftsc_spark.spark.reading.source import frame_of_table
 
 log = logging.getLogger(__name__)
 
+_MOST_DAYS = 200_000  # over five centuries
+_WRITTEN = "_mftsc_written"
+_TIME_OF_DAY = (
+    r"(?<!\d)\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?"  # 10:30:00.5
+    r"|(?<=^\d{8})T?\d{4}.*|(?<=^\d{5})\.\d+$"  # 20240131T103000, and a spreadsheet's 45322.44
+)
+# Seconds since 1970, or their thousandths, millionths or billionths; but not 202401311030.
+_EPOCH = r"^([3-9]\d{8}|\d{10})(?:\d{3}){0,3}(?:\.\d+)?$"
+
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_MONTH = f"({'|'.join(_MONTHS)})[a-z]*[.]?"
-_DAY = r"(\d\d?)(?:st|nd|rd|th)?"
+_MONTH = f"(?P<month>{'|'.join(_MONTHS)})[a-z]*[.]?"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +)?"
-_YEAR = r"(\d{4}|\d\d)(?![\d]|:\d\d(?:\s|:\d\d(?!:)|$))"
-_YEAR_LAST = r"^(\d\d?)(?:[/.] ?|-(?=\d\d?-\d{4}))(\d\d?)[/.-] ?(\d{4}|\d\d)(?!\d)"
-# Each pattern, with what its groups hold.
-_SPELLINGS = {
-    r"^(\d{4})[-/.年] ?(\d\d?)[-/.月] ?(\d\d?)(?!\d)": "ymd",
-    r"^((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)(?:$|[t ]|\d{6}$)": "ymd",
-    rf"^{_WEEKDAY}{_DAY}[-/. ]*{_MONTH}[-/, ]*{_YEAR}": "dmy",
-    rf"^{_WEEKDAY}{_MONTH}[- ]+{_DAY}[-, ]+(?:\d\d:[\d:]+ (?:[a-z]+ |[-+]\d{{4}} )?)?(\d{{4}})(?!\d)": "mdy",
-    rf"^{_MONTH}[- ](\d{{4}})$": "my",
-    r"^((?:19|20)\d\d)[-/]?(0[1-9]|1[0-2])$": "ym",
-    r"^(1[5-9]\d\d|20\d\d)$": "y",
-}
+_SPELLINGS = (
+    r"(?P<year>\d{4})[-/.年] ?(?P<month>\d\d?)[-/.月] ?(?P<day>\d\d?)(?!\d)",
+    r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)(?!\d)",
+    rf"{_WEEKDAY}{_DAY}[-/. ]*{_MONTH}[-/, ]*(?P<year>\d{{4}}|\d\d)(?!\d)",
+    rf"{_WEEKDAY}{_MONTH}[- ]+{_DAY}[-, ]+(?:[a-z]+ |[-+]\d{{4}} )?(?P<year>\d{{4}})(?!\d)",
+    rf"{_MONTH}[- ](?P<year>\d{{4}})$",
+    r"(?P<year>(?:19|20)\d\d)[-/]?(?P<month>\d\d)$",
+    r"(?P<year>1[5-9]\d\d|20\d\d)$",
+)
+# Not 24-01-31, whose year could be at either end.
+_YEAR_LAST = _WEEKDAY + r"(\d\d?)(?:[/.] ?|-(?=\d\d?-\d{4}))(\d\d?)[/.-] ?(\d{4}|\d\d)(?!\d)"
 
 
-def date_of(frame: DataFrame, field: Field, order: str | None) -> Column:
-    """Null where there is no date. Text and numbers cost one pass, to settle the order of day and month."""
+def with_dates(frame: DataFrame, field: Field, order: str | None) -> DataFrame:
+    """Adds TIME, null where there is no date. Text and numbers cost one pass over the column."""
     if isinstance(field.type, DateType | TimestampType | TimestampNTZType):
-        return field.column.cast("date")
+        return frame.withColumn(TIME, field.column.cast("date"))
     if not isinstance(field.type, AtomicType):
         raise UserError(f"--time {field.name} holds {field.type.simpleString()}, not dates.")
-    number = (
-        F.floor(F.nanvl(field.column, F.lit(None)))
-        if isinstance(field.type, FractionalType)
-        else field.column
-    )
-    text = F.lower(F.trim(number.cast("string")))
+    frame = frame.withColumn(_WRITTEN, _without_time_of_day(field))
+    counts = dict(map(tuple, frame.groupBy(_WRITTEN).count().take(_MOST_DAYS + 1)))
+    if len(counts) > _MOST_DAYS:
+        raise UserError(f"--time {field.name} has too many values to be days. Write dates as 2024-01-31.")
+    days = parse_days({value: rows for value, rows in counts.items() if value}, field.name, order)
+    if not days:
+        return frame.withColumn(TIME, F.lit(None).cast("date"))
+    table = pa.table({_WRITTEN: list(days), TIME: list(days.values())})
+    lookup = frame_of_table(frame.sparkSession, table, f"{_WRITTEN} string, {TIME} date")
+    return frame.join(F.broadcast(lookup), _WRITTEN, how="left")
 
-    plain = _unambiguous(text)
-    day_first, month_first = _spelled(text, _YEAR_LAST, "dmy"), _spelled(text, _YEAR_LAST, "mdy")
-    readings = frame.where(text != "").select(
-        F.substring(text, 1, 40).alias("value"),
-        plain.alias("plain"),
-        day_first.alias("dmy"),
-        month_first.alias("mdy"),
-    )
-    only_dmy, only_mdy, either, undated, undated_rows, rows = readings.selectExpr(
-        "min(value) FILTER (WHERE dmy IS NOT NULL AND mdy IS NULL)",
-        "min(value) FILTER (WHERE mdy IS NOT NULL AND dmy IS NULL)",
-        "min(value) FILTER (WHERE dmy != mdy)",
-        "min(value) FILTER (WHERE coalesce(plain, dmy, mdy) IS NULL)",
-        "count_if(coalesce(plain, dmy, mdy) IS NULL)",
-        "count(*)",
-    ).collect()[0]
 
-    if 2 * undated_rows > rows:
-        raise UserError(f"--time {field.name} holds values such as {undated!r}. Write dates as 2024-01-31.")
-    if undated_rows:
-        log.warning("%d values of %r, such as %r, are not dates", undated_rows, field.name, undated)
-    if not order and only_dmy and only_mdy:
-        raise UserError(
-            f"--time {field.name} has both {only_dmy!r} and {only_mdy!r}. Pass --date-order dmy or mdy; "
-            "dates that only fit the other order are then left out."
+def _without_time_of_day(field: Field) -> Column:
+    value = field.column
+    if isinstance(field.type, FractionalType):
+        value = F.floor(F.nanvl(value, F.lit(None)))
+    text = F.trim(value.cast("string"))
+    days = (F.regexp_extract(text, _EPOCH, 1).cast("long") / 86_400).cast("int")
+    since_1970 = F.date_add(F.lit("1970-01-01").cast("date"), days).cast("string")
+    written = F.regexp_replace(F.substring(text, 1, 60), _TIME_OF_DAY, "")
+    return F.when(text.rlike(_EPOCH), since_1970).otherwise(written)
+
+
+def parse_days(rows_by_value: dict[str, int], name: str, order: str | None) -> dict[str, date]:
+    """The values that are dates. One value that fits only one order of day and month settles it for all."""
+    readings = {value: _readings(value.lower()) for value in sorted(rows_by_value)}
+    if not order:
+        only_dmy = next((value for value, (dmy, mdy) in readings.items() if dmy and not mdy), None)
+        only_mdy = next((value for value, (dmy, mdy) in readings.items() if mdy and not dmy), None)
+        either = next((value for value, (dmy, mdy) in readings.items() if dmy != mdy), None)
+        if only_dmy and only_mdy:
+            raise UserError(
+                f"--time {name} has both {only_dmy!r} and {only_mdy!r}. Pass --date-order dmy or mdy; "
+                "rows that only fit the other order are then undated."
+            )
+        if either and not (only_dmy or only_mdy):
+            raise UserError(
+                f"--time {name}: is {either!r} day first or month first? Pass --date-order dmy or mdy."
+            )
+        order = "mdy" if only_mdy else "dmy"
+
+    days = {value: day for value, (dmy, mdy) in readings.items() if (day := dmy if order == "dmy" else mdy)}
+    if undated := [value for value in readings if value not in days]:
+        rows = sum(rows_by_value[value] for value in undated)
+        if 2 * rows > sum(rows_by_value.values()):
+            raise UserError(f"--time {name} holds values such as {undated[0]!r}. Write dates as 2024-01-31.")
+        log.warning("%d values of %r, such as %r, are not dates", rows, name, undated[0])
+    return days
+
+
+def _readings(value: str) -> tuple[date | None, date | None]:
+    """If the day comes first, and if the month does; the same where the spelling leaves no doubt."""
+    if match := re.match(_YEAR_LAST, value):
+        first, second, year = match.groups()
+        return _date(year, second, first), _date(year, first, second)
+    day = None
+    if re.fullmatch(r"[2-6]\d{4}", value):  # as a spreadsheet counts days
+        day = date(1899, 12, 30) + timedelta(int(value))
+    elif match := next(filter(None, (re.match(spelling, value) for spelling in _SPELLINGS)), None):
+        day = _date(**match.groupdict())
+    return day, day
+
+
+def _date(year: str, month: str = "1", day: str = "1") -> date | None:
+    century = 0 if len(year) == 4 else 2000 if int(year) < 69 else 1900
+    try:
+        return date(
+            century + int(year), _MONTHS.index(month) + 1 if month in _MONTHS else int(month), int(day)
         )
-    if not order and either and not (only_dmy or only_mdy):
-        raise UserError(
-            f"--time {field.name}: is {either!r} day first or month first? Pass --date-order dmy or mdy."
-        )
-    return F.coalesce(plain, month_first if order == "mdy" or (only_mdy and not order) else day_first)
-
-
-def _unambiguous(text: Column) -> Column:
-    spelled = [_spelled(text, pattern, parts) for pattern, parts in _SPELLINGS.items()]
-    # Seconds since 1970, or their thousandths, millionths or billionths: the length tells which.
-    seconds = F.regexp_extract(text, r"^(\d{9,10}?)(?:\d{3}){0,3}(?:\.\d+)?$", 1)
-    epoch = F.date_add(F.lit("1970-01-01").cast("date"), (_integer(seconds) / 86_400).cast("int"))
-    days = F.regexp_extract(text, r"^([2-6]\d{4})(?:\.\d+)?$", 1)  # as a spreadsheet counts them
-    return F.coalesce(
-        *spelled, epoch, F.date_add(F.lit("1899-12-30").cast("date"), _integer(days).cast("int"))
-    )
-
-
-def _spelled(text: Column, pattern: str, parts: str) -> Column:
-    """Null where the pattern does not match, or there is no such day."""
-    found = {part: F.regexp_extract(text, pattern, group) for group, part in enumerate(parts, 1)}
-    month = found.get("m", F.lit("1"))
-    if _MONTH in pattern:
-        month = F.array_position(F.array(*map(F.lit, _MONTHS)), month)
-    year = _integer(found["y"])
-    year = F.when(year < 69, year + 2000).when(year < 100, year + 1900).otherwise(year)
-    iso = F.format_string("%04d-%02d-%02d", year, month.cast("int"), found.get("d", F.lit("1")).cast("int"))
-    return F.when(text.rlike(pattern), F.try_to_timestamp(iso).cast("date"))
-
-
-def _integer(digits: Column) -> Column:
-    return F.when(digits != "", digits.cast("long"))
+    except ValueError:
+        return None

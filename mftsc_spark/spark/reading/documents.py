@@ -13,7 +13,7 @@ from pyspark.sql import functions as F
 from mftsc_spark.config.reading import ReadingSettings
 from mftsc_spark.errors import UserError
 from mftsc_spark.spark.columns import ITEMS, LABEL, TEXT, TIME, UNREADABLE
-from mftsc_spark.spark.reading.dates import date_of
+from mftsc_spark.spark.reading.dates import with_dates
 from mftsc_spark.spark.reading.dialect import Dialect, literal
 from mftsc_spark.spark.reading.failures import first_sentence
 from mftsc_spark.spark.reading.names import distinct_names
@@ -39,6 +39,7 @@ class Documents:
     carried: list[str]  # bare names, which may hold dots: select them with `column`
     record: dict[str, Any]  # for run.json
     spread_to: int | None = None  # if the scan leaves cores idle: partitions to make before a Python stage
+    worth_caching: bool = False  # thousands of small files: opening them costs more than holding their rows
 
 
 def document_frame(
@@ -74,7 +75,9 @@ def document_frame(
     ours = [_items(texts, settings.separator).alias(ITEMS) if baskets else _text(texts).alias(TEXT)]
     ours.append(unreadable.alias(UNREADABLE))
     ours += [label.column.cast("string").alias(LABEL)] if label else []
-    ours += [date_of(frame, time, settings.date_order).alias(TIME)] if time else []
+    if time:
+        frame = with_dates(frame, time, settings.date_order)
+        ours.append(F.col(TIME))
 
     every_column = [] if id_ else [field for field in fields if len(field.path) == 1]
     carried = _carried_names(id_, [*every_column, *kept, label, time]) if carry else {}

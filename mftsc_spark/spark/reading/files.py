@@ -10,7 +10,8 @@ from typing import Any
 
 from py4j.protocol import Py4JJavaError
 from pyspark.errors import AnalysisException, PySparkException
-from pyspark.sql import DataFrame, DataFrameReader
+from pyspark.sql import Column, DataFrame, DataFrameReader
+from pyspark.sql import functions as F
 from pyspark.sql.types import StringType, StructField, StructType
 
 from mftsc_spark.errors import UserError
@@ -20,7 +21,8 @@ from mftsc_spark.spark.reading.hadoop import DECOMPRESSORS, FEW_FILES, GLOB, Fil
 LINE = "_mftsc_line"
 SMALL_BYTES = 100_000_000  # text input up to here, once decompressed, is parsed on the driver
 SMALL_FILES = 50_000
-HEAD_BYTES = 1 << 20
+HEAD_BYTES = 1 << 20  # holds a whole bzip2 block
+_CALL_BYTES = 8 << 20  # beyond this, a Spark job moves bytes faster than calls into the JVM
 _TASK_BYTES = 64 << 20
 
 
@@ -41,23 +43,25 @@ class Files:
 
     def head(self, file: File) -> bytes:
         """The file's start, not ending within a UTF-8 character."""
-        start = _decompress(file, self.hadoop.read(file, 0, 2 * HEAD_BYTES), HEAD_BYTES)
+        start = _decompress(file, self.hadoop.read(file, 0, HEAD_BYTES), HEAD_BYTES // 2)
         return start.rstrip(bytes(range(0x80, 0x100)))
 
     @cached_property
     def sizes(self) -> dict[File, int]:
-        known = self._collect("length")
+        known = self._collect("length") if len(self) > FEW_FILES else {}
         return {file: known[file.uri] if file.uri in known else self.hadoop.size(file) for file in self}
 
     def contents(self) -> dict[File, bytes] | None:
         """Every file, decompressed; None for input too large for the driver."""
-        if len(self) > SMALL_FILES or sum(self.sizes.values()) > SMALL_BYTES:
+        if len(self) > SMALL_FILES:
             return None
-        known, contents, room = self._collect("content"), {}, SMALL_BYTES
-        for file in self:
-            stored = (
-                bytes(known.pop(file.uri)) if file.uri in known else self.hadoop.read(file, 0, SMALL_BYTES)
-            )
+        least = sum(size * (2 if file.compression else 1) for file, size in self.sizes.items())
+        if least > SMALL_BYTES:
+            return None
+        known = self._collect("content") if len(self) > FEW_FILES or least > _CALL_BYTES else {}
+        contents, room = {}, SMALL_BYTES
+        for file, size in self.sizes.items():
+            stored = bytes(known.pop(file.uri)) if file.uri in known else self.hadoop.read(file, 0, size)
             contents[file] = _decompress(file, stored, room + 1)
             room -= len(contents[file])
             if room < 0:
@@ -65,11 +69,9 @@ class Files:
         return contents
 
     def _collect(self, column: str) -> dict[str, Any]:
-        """A column of Spark's binaryFile source by URI, if there are enough files to be worth a job."""
-        visible = self.only(
-            [file for file in self if not file.hidden and file.name[-3:] not in (".GZ", "BZ2")]
-        )
-        if len(visible) <= FEW_FILES:
+        """A column of Spark's binaryFile source by URI, for the files that it does not skip."""
+        visible = self.only([file for file in self if not file.hidden])
+        if not visible:
             return {}
         frame = visible.load("binaryFile", partitioned=False)
         return {row[0]: row[1] for row in frame.select("path", column).coalesce(self.cores).collect()}
@@ -84,7 +86,7 @@ class Files:
         for file in self:
             if file.hidden:
                 raise UserError(f"Spark skips {file}, as its name starts with '_' or '.'. Rename it.")
-            if file.compression and not file.name.endswith(file.compression):
+            if source != "binaryFile" and file.compression and not file.name.endswith(file.compression):
                 raise UserError(
                     f"Spark would not decompress {file}. Rename it to end in .{file.compression}."
                 )
@@ -144,8 +146,7 @@ class Files:
 
         `pieces` is how many tasks can share the largest file; None for any number.
         """
-        sizes = self.some_sizes.values()
-        total = sum(sizes) * len(self) // len(sizes)
+        sizes, total = self.some_sizes.values(), self._estimated_bytes
         pieces = 1 if any(file.compression == "gz" for file in self.some_sizes) else pieces
         tasks = max(self.cores, total // _TASK_BYTES)
         if len(self) > FEW_FILES:
@@ -153,10 +154,22 @@ class Files:
         uneven = pieces is not None and max(sizes) / pieces > max(1.4 * total / self.cores, 4 << 20)
         return frame, tasks if uneven else None
 
+    @property
+    def many_and_small(self) -> bool:
+        return len(self) > 1000 and self._estimated_bytes < SMALL_BYTES
+
+    @property
+    def _estimated_bytes(self) -> int:
+        return sum(self.some_sizes.values()) * len(self) // len(self.some_sizes)
+
     @cached_property
     def some_sizes(self) -> dict[File, int]:
         """Of all the files if they are few, else of an even sample."""
         return {file: self.hadoop.size(file) for file in self.chosen[:: 1 + (len(self) - 1) // FEW_FILES]}
+
+
+def is_invalid_utf8(text: Column) -> Column:
+    return F.format_string("%s", text) != text  # formatting decodes, which alters nothing else
 
 
 def strings(names: Iterable[str]) -> StructType:

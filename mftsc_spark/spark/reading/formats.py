@@ -40,9 +40,15 @@ def is_ours(name: str | None) -> bool:
 
 def table_format(listed: list[File]) -> str | None:
     """Read as plain Parquet, such a table would bring back its deleted rows."""
-    return next(
-        (_TABLE_LOGS[top] for file in listed if (top := file.relative.split("/")[0]) in _TABLE_LOGS), None
-    )
+    folders = {part for file in listed for part in file.relative.split("/")[:-1]}
+    return next((name for log, name in _TABLE_LOGS.items() if log in folders), None)
+
+
+def columnar_format(start: bytes) -> str | None:
+    """By a file's first five bytes."""
+    if start.startswith(b"PAR1"):
+        return "parquet"
+    return "orc" if re.match(rb"ORC(?![ -~]{2})", start) else None
 
 
 def choose_files(
@@ -91,7 +97,7 @@ def _format_of(kinds: dict[str, list[File]], settings: ReadingSettings, baskets:
     names_columns = any(loose(name) != "text" for name in settings.text) or settings.header_row is not None
     if names_columns or (settings.delimiter and not baskets):
         return "csv"
-    if baskets or all(file.name.startswith("part-") or file.compression for file in texts):
+    if baskets or all(file.name.startswith("part-") for file in texts):
         return "lines"
     if not all(file.named for file in texts):
         return "files"

@@ -16,7 +16,13 @@ from mftsc_spark.spark.reading.delimited import read_small_csv
 from mftsc_spark.spark.reading.documents import Documents, document_frame
 from mftsc_spark.spark.reading.failures import explain_schema_failure, first_sentence
 from mftsc_spark.spark.reading.files import Files, strings, union
-from mftsc_spark.spark.reading.formats import asked_format, choose_files, is_ours, table_format
+from mftsc_spark.spark.reading.formats import (
+    asked_format,
+    choose_files,
+    columnar_format,
+    is_ours,
+    table_format,
+)
 from mftsc_spark.spark.reading.hadoop import File, Hadoop
 from mftsc_spark.spark.reading.json_records import read_json
 from mftsc_spark.spark.reading.large_csv import read_large_csv
@@ -56,7 +62,7 @@ def read_documents(
         **documents.record,
     }
     _account_for(record)
-    return replace(documents, record=record, spread_to=source.spread_to)
+    return replace(documents, record=record, spread_to=source.spread_to, worth_caching=source.worth_caching)
 
 
 def _open(spark: SparkSession, inputs: Sequence[str], settings: ReadingSettings, baskets: bool) -> Source:
@@ -69,11 +75,13 @@ def _open(spark: SparkSession, inputs: Sequence[str], settings: ReadingSettings,
         if len(missing) < len(found):
             raise UserError(f"There is no such file or folder: {missing[0]}")
         return _read_source(spark, missing, "table")
-    listed = sorted({file.uri: file for files in found.values() for file in files or ()}.values(), key=str)
+    listed = _each_once([file for files in found.values() for file in files or ()])
     if not asked and (table := table_format(listed)):
         return _read_source(spark, inputs, table)
 
     name, chosen, skipped = choose_files(listed, settings, baskets)
+    if not asked and not chosen[0].suffix:  # as Hive and Athena name their files
+        name = columnar_format(hadoop.read(chosen[0], 0, 5)) or name
     files = Files(hadoop, chosen, listed)
     record = {"format": name, "files": len(files), "skipped_files": list(map(str, skipped))}
     if baskets and name == "csv" and not settings.text:  # no table: each line lists its items
@@ -85,6 +93,12 @@ def _open(spark: SparkSession, inputs: Sequence[str], settings: ReadingSettings,
         files = _partitions_meeting(files, settings.where)
     source = _READERS.get(str(record["format"]), _other_files(name))(files, settings)
     return replace(source, record=record | source.record)
+
+
+def _each_once(files: list[File]) -> list[File]:
+    """Where inputs overlap, a file belongs to the outermost folder that was given."""
+    inner_first = sorted(files, key=lambda file: (not file.named, -len(file.folder)))
+    return sorted({file.uri: file for file in inner_first}.values(), key=str)
 
 
 def _read_csv(files: Files, settings: ReadingSettings) -> Source:

@@ -13,7 +13,7 @@ from mftsc_spark.config.reading import ReadingSettings
 from mftsc_spark.errors import UserError
 from mftsc_spark.spark.columns import UNREADABLE
 from mftsc_spark.spark.reading.encoding import decode, require_utf8
-from mftsc_spark.spark.reading.files import LINE, Files, union
+from mftsc_spark.spark.reading.files import LINE, Files, is_invalid_utf8, union
 from mftsc_spark.spark.reading.hadoop import File
 from mftsc_spark.spark.reading.names import column, loose, suggests_text
 from mftsc_spark.spark.reading.source import Source, frame_of_cells, summary
@@ -92,7 +92,7 @@ def _records(value: Any, settings: ReadingSettings) -> list[Any]:
 def _parse_lines(lines: DataFrame) -> DataFrame:
     """Exactly one row for each line. Spark's own reader drops whatever follows a line's first value."""
     line = F.col(LINE)
-    lines = lines.where(~line.rlike(_NO_RECORD))
+    lines = lines.where(line.startswith("{") | ~line.rlike(_NO_RECORD))
     schema = _infer_schema(lines.select(LINE))
     # In brackets, anything after the first value is an error or a second item.
     bracketed = F.concat(F.lit("["), F.rtrim(line), F.lit("]"))
@@ -101,13 +101,11 @@ def _parse_lines(lines: DataFrame) -> DataFrame:
     )
     parsed = F.from_json(bracketed, ArrayType(schema), _OPTIONS)
     record = F.when(F.size(_RECORD) == 1, F.col(_RECORD)[0])
-    # A pattern sees the decoded text and `contains` the bytes, so only invalid UTF-8 sets them apart.
-    damaged = line.rlike("\ufffd") & ~line.contains("\ufffd")
     own = set(map(str.lower, schema.names))
     return lines.withColumn(_RECORD, parsed).select(
         *(record.getField(name).alias(name) for name in schema.names),
         *(column(name) for name in lines.columns if name != LINE and name.lower() not in own),
-        (record.isNull() | damaged).alias(UNREADABLE),
+        (record.isNull() | is_invalid_utf8(line)).alias(UNREADABLE),
     )
 
 

@@ -51,4 +51,6 @@ def suggests_id(name: str) -> bool:
 
 
 def _words(name: str) -> list[str]:
+    if len(name) > 60:  # a cell of prose, met while seeking the header
+        return []
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())

@@ -12,6 +12,7 @@ from mftsc_spark.spark.reading.names import column, loose, suggests_id, suggests
 
 _SAMPLE_ROWS = 1000
 _SAMPLE_CHARACTERS = 2000
+_PROSE_WORDS = 2  # fewer, on average, is a code or a category
 _CLEAR_LEAD = 3  # times the words of the next column
 _WORD = r"[\p{IsHan}\p{IsHiragana}\p{IsKatakana}\p{IsThai}]{1,2}|(?<!\S)\p{L}{2,}[,.!?:;]?(?!\S)"
 
@@ -95,8 +96,9 @@ def choose_text(frame: DataFrame, fields: Sequence[Field], baskets: bool) -> Fie
     if not candidates:
         raise UserError(f"No column holds text. Pass --text with one of {listing(fields)}.")
     if not lists:
-        words = _word_counts(frame, candidates)
-        candidates = [field for field in candidates if _CLEAR_LEAD * words[field] >= max(words.values())]
+        words = _mean_words(frame, candidates)
+        if (most := max(words.values())) >= _PROSE_WORDS:
+            candidates = [field for field in candidates if _CLEAR_LEAD * words[field] >= most]
     if len(candidates) > 1:
         raise UserError(
             f"Which column holds the text? Pass --text with one or more of {listing(candidates)}."
@@ -104,13 +106,13 @@ def choose_text(frame: DataFrame, fields: Sequence[Field], baskets: bool) -> Fie
     return candidates[0]
 
 
-def _word_counts(frame: DataFrame, fields: Sequence[Field]) -> dict[Field, int]:
+def _mean_words(frame: DataFrame, fields: Sequence[Field]) -> dict[Field, float]:
     starts = (F.substring(field.text, 1, _SAMPLE_CHARACTERS) for field in fields)
     counts = [F.coalesce(F.regexp_count(start, F.lit(_WORD)), F.lit(0)) for start in starts]
     rows = frame.select(F.array(*counts)).take(_SAMPLE_ROWS)
     if not rows:
         raise UserError("The input has no rows.")
-    return {field: sum(row[0][at] for row in rows) for at, field in enumerate(fields)}
+    return {field: sum(row[0][at] for row in rows) / len(rows) for at, field in enumerate(fields)}
 
 
 def listing(fields: Sequence[Field], most: int = 30) -> str:

@@ -20,6 +20,7 @@ class Source:
     frame: DataFrame  # the input's own columns, and UNREADABLE where a row can fail to parse
     record: dict[str, Any] = field(default_factory=dict)
     spread_to: int | None = None
+    worth_caching: bool = False
     headers: dict[File, list[str]] = field(default_factory=dict)  # where each file names its own columns
 
 
@@ -45,9 +46,8 @@ def frame_of_cells(spark: SparkSession, tables: Iterable[tuple[File, Cells]]) ->
         raise UserError("The input has no rows.")
     table = pa.concat_tables(parts, promote_options="default").combine_chunks()
     positions = [f"c{number}" for number in range(table.num_columns)]
-    data = table.rename_columns(positions)
     schema = ", ".join(f"{name} binary" for name in positions)
-    frame = spark.createDataFrame(data.to_pandas() if spark.version < "4" else data, schema)
+    frame = frame_of_table(spark, table.rename_columns(positions), schema)
     return frame.select(
         [
             (column(position).isNotNull() if name == UNREADABLE else column(position).cast("string")).alias(
@@ -56,6 +56,10 @@ def frame_of_cells(spark: SparkSession, tables: Iterable[tuple[File, Cells]]) ->
             for position, name in zip(positions, table.column_names, strict=True)
         ]
     )
+
+
+def frame_of_table(spark: SparkSession, table: pa.Table, schema: str) -> DataFrame:
+    return spark.createDataFrame(table.to_pandas() if spark.version < "4" else table, schema)
 
 
 def summary(records: Iterable[dict[str, Any]]) -> dict[str, Any]:

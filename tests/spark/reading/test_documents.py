@@ -6,6 +6,7 @@ from mftsc_spark.config.reading import ReadingSettings
 from mftsc_spark.errors import UserError
 from mftsc_spark.spark.columns import LABEL, TEXT, TIME
 from mftsc_spark.spark.reading import column, document_frame
+from mftsc_spark.spark.reading.dates import parse_days
 
 PROSE = "'the printer is out of paper again'"
 
@@ -40,6 +41,7 @@ def test_text_and_id_are_found_when_there_is_one_plain_answer(documents, select,
     ("select", "settings", "message"),
     [
         (f"{PROSE} question, {PROSE} answer, 'desk' team", {}, "one or more of 'question', 'answer'."),
+        ("'desk' team, '1.5' hours", {}, "one or more of 'team', 'hours'."),
         ("1 id, 2 hours", {}, "No column holds text"),
         ("'a' text", {"keep": ("team",)}, "--keep team: there is no such column. The columns are 'text'"),
         ("map('a', 'b') text", {"text": ("text",)}, "not text"),
@@ -73,9 +75,9 @@ def test_without_an_id_every_column_is_carried_and_none_replaced(documents, capl
     assert "'score' is kept as 'input_score'" in caplog.text
 
 
-def dates(documents, values, **settings):
+def dates(documents, values):
     rows = ", ".join(f"({value!r})" for value in values)
-    frame = documents(f"'a' text, t FROM VALUES {rows} AS v(t)", time="t", **settings).frame
+    frame = documents(f"'a' text, t FROM VALUES {rows} AS v(t)", time="t").frame
     return [row[TIME] for row in frame.collect()]
 
 
@@ -84,15 +86,17 @@ def test_the_usual_spellings_of_a_date(documents):
         2024-01-31 | 2024-01-31T23:30:00-08:00 | 2024/1/31 9:05 | 20240131 | 2024年1月31日 |
         31/01/2024 | 31.1.24 10:00 | 31-01-2024 | 31 Jan 2024 | 31-JAN-24 | 31st January, 2024 |
         Wed, 31 Jan 2024 10:00:00 +0000 | 31/Jan/2024:10:00:00 | January 31, 2024 3:00 PM |
-        Wed Jan 31 10:00:00 +0000 2024 | 1706700000 | 1706700000123 | 1706700000.5 | 45322"""
+        Wed Jan 31 10:00:00 +0000 2024 | 1706700000 | 1706700000123 | 1706700000.5 | 45322.4 |
+        202401311030 | 20240131T103000Z"""
     values = [spelling.strip() for spelling in spellings.split("|")]
     found = dates(documents, [*values, "2024-01", "Jan 2024", "2024", "2024-02-30", "n/a", ""])
     assert found == [date(2024, 1, 31)] * len(values) + [date(2024, 1, 1)] * 3 + [None] * 3
 
 
-def test_day_and_month_are_settled_by_the_data_or_the_flag(documents):
-    assert dates(documents, ["01/02/2024", "1/13/2024"]) == [date(2024, 1, 2), date(2024, 1, 13)]
-    assert dates(documents, ["01/02/2024"], date_order="dmy") == [date(2024, 2, 1)]
+def test_day_and_month_are_settled_by_the_data_or_the_flag():
+    assert parse_days({"01/02/2024": 1, "1/13/2024": 1}, "t", None)["01/02/2024"] == date(2024, 1, 2)
+    assert parse_days({"01/02/2024": 1, "13/1/2024": 1}, "t", None)["01/02/2024"] == date(2024, 2, 1)
+    assert parse_days({"01/02/2024": 1}, "t", "mdy") == {"01/02/2024": date(2024, 1, 2)}
 
 
 @pytest.mark.parametrize(
@@ -100,9 +104,9 @@ def test_day_and_month_are_settled_by_the_data_or_the_flag(documents):
     [
         (["01/02/2024", "03/03/2024"], "is '01/02/2024' day first or month first"),
         (["13/02/2024", "02/13/2024"], "has both"),
-        (["soon", "later"], "values such as 'later'"),
+        (["soon", "24-01-31"], "values such as '24-01-31'"),
     ],
 )
-def test_dates_are_never_guessed(documents, values, message):
+def test_dates_are_never_guessed(values, message):
     with pytest.raises(UserError, match=message):
-        dates(documents, values)
+        parse_days(dict.fromkeys(values, 1), "t", None)

@@ -84,6 +84,12 @@ def test_globs_and_several_inputs_read_each_file_once(read, write, tmp_path):
     assert len(read(tmp_path / "*.parquet", paths[1], tmp_path / "c").pairs) == 3
 
 
+def test_overlapping_folders_read_each_file_once(read, write, tmp_path):
+    for day in (1, 2):
+        write(f"day={day}/000000_0", as_parquet(id=[day], text=["a"]))
+    assert read(tmp_path, tmp_path / "day=2", keep=("day",)).values("id", "day") == [(1, 1), (2, 2)]
+
+
 def test_where_prunes_the_partitions_of_a_table(spark, read):
     rows = spark.sql("SELECT * FROM VALUES (1, 'a', 1), (2, 'b', 2) AS t(id, text, day)")
     rows.write.partitionBy("day").saveAsTable("reading_tickets")
@@ -254,6 +260,22 @@ def test_damage_that_only_a_scan_meets_is_explained(read, write, large, name, co
     with pytest.raises(Exception, match="reading file") as caught:
         frame.collect()
     assert str(explain_failure(caught.value)).startswith(f"{path} is corrupt")
+
+
+def test_a_large_json_array_that_is_cut_short_is_named(read, write, tmp_path, large):
+    write("a.json", '[{"text": "whole"}]')
+    write("b.json", '[{"text": "whole"}, {"text": "cut')
+    with pytest.raises(UserError, match=r"b\.json is corrupt"):
+        read(tmp_path)
+
+
+def test_a_file_removed_during_the_run_is_explained(read, write):
+    path = write("a.parquet", as_parquet(text=["a"]))
+    frame = read(path).documents.frame
+    path.unlink()
+    with pytest.raises(Exception, match="exist") as caught:
+        frame.collect()
+    assert str(explain_failure(caught.value)).startswith(f"{path} was removed")
 
 
 def test_other_failures_are_not_blamed_on_the_input(spark):
