@@ -3,6 +3,7 @@
 Without their time of day, values repeat; so the few distinct ones are parsed on the driver and joined back.
 """
 
+import json
 import logging
 import re
 from datetime import date, timedelta
@@ -51,16 +52,27 @@ def with_dates(frame: DataFrame, field: Field, order: str | None) -> DataFrame:
         return frame.withColumn(TIME, field.column.cast("date"))
     if not isinstance(field.type, AtomicType):
         raise UserError(f"--time {field.name} holds {field.type.simpleString()}, not dates.")
-    frame = frame.withColumn(_WRITTEN, _without_time_of_day(field))
-    counts = dict(map(tuple, frame.groupBy(_WRITTEN).count().take(_MOST_DAYS + 1)))
-    if len(counts) > _MOST_DAYS:
-        raise UserError(f"--time {field.name} has too many values to be days. Write dates as 2024-01-31.")
-    days = parse_days({value: rows for value, rows in counts.items() if value}, field.name, order)
+    frame, days = frame.withColumn(_WRITTEN, _without_time_of_day(field)), _days(frame, field, order)
     if not days:
         return frame.withColumn(TIME, F.lit(None).cast("date"))
     table = pa.table({_WRITTEN: list(days), TIME: list(days.values())})
     lookup = frame_of_table(frame.sparkSession, table, f"{_WRITTEN} string, {TIME} date")
     return frame.join(F.broadcast(lookup), _WRITTEN, how="left")
+
+
+def date_of(frame: DataFrame, field: Field, order: str | None) -> Column:
+    """As a column. Each row searches every day, so prefer `with_dates` for many rows."""
+    if isinstance(field.type, DateType | TimestampType | TimestampNTZType):
+        return field.column.cast("date")
+    days = F.from_json(F.lit(json.dumps(_days(frame, field, order), default=str)), "map<string, string>")
+    return F.try_element_at(days, _without_time_of_day(field)).cast("date")
+
+
+def _days(frame: DataFrame, field: Field, order: str | None) -> dict[str, date]:
+    counts = dict(map(tuple, frame.groupBy(_without_time_of_day(field)).count().take(_MOST_DAYS + 1)))
+    if len(counts) > _MOST_DAYS:
+        raise UserError(f"--time {field.name} has too many values to be days. Write dates as 2024-01-31.")
+    return parse_days({value: rows for value, rows in counts.items() if value}, field.name, order)
 
 
 def _without_time_of_day(field: Field) -> Column:

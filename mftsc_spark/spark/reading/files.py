@@ -5,12 +5,13 @@ import re
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property, reduce
 from typing import Any
 
 from py4j.protocol import Py4JJavaError
 from pyspark.errors import AnalysisException, PySparkException
-from pyspark.sql import Column, DataFrame, DataFrameReader
+from pyspark.sql import Column, DataFrame, DataFrameReader, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.types import StringType, StructField, StructType
 
@@ -133,13 +134,9 @@ class Files:
         return [GLOB.sub(r"\\\g<0>", path) for path in paths]
 
     def _load(self, reader: DataFrameReader, paths: list[str]) -> DataFrame:
-        setting = "spark.sql.sources.parallelPartitionDiscovery.parallelism"  # else a task for each path
-        before = self.spark.conf.get(setting)
-        self.spark.conf.set(setting, str(4 * self.cores))
-        try:
+        # By default Spark starts a task for each path that it lists.
+        with setting(self.spark, "spark.sql.sources.parallelPartitionDiscovery.parallelism", 4 * self.cores):
             return reader.load(paths)
-        finally:
-            self.spark.conf.set(setting, str(before))
 
     def balance(self, frame: DataFrame, pieces: int | None) -> tuple[DataFrame, int | None]:
         """The frame in fewer tasks if its files are tiny, and how far to spread it if one is too large.
@@ -166,6 +163,16 @@ class Files:
     def some_sizes(self) -> dict[File, int]:
         """Of all the files if they are few, else of an even sample."""
         return {file: self.hadoop.size(file) for file in self.chosen[:: 1 + (len(self) - 1) // FEW_FILES]}
+
+
+@contextmanager
+def setting(spark: SparkSession, key: str, value: object) -> Iterator[None]:
+    before = spark.conf.get(key)
+    spark.conf.set(key, str(value))
+    try:
+        yield
+    finally:
+        spark.conf.set(key, str(before))
 
 
 def is_invalid_utf8(text: Column) -> Column:

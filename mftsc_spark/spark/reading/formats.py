@@ -94,8 +94,10 @@ def _format_of(kinds: dict[str, list[File]], settings: ReadingSettings, baskets:
         )
     if tables:
         return tables[0]
-    names_columns = any(loose(name) != "text" for name in settings.text) or settings.header_row is not None
-    if names_columns or (settings.delimiter and not baskets):
+    own = ["text", *map(loose, texts[0].partition)]
+    asked = filter(None, (*settings.text, *settings.keep, settings.id, settings.label, settings.time))
+    names_columns = any(loose(name) not in own for name in asked) or settings.header_row is not None
+    if (names_columns and texts[0].named) or (settings.delimiter and not baskets):
         return "csv"
     if baskets or all(file.name.startswith("part-") for file in texts):
         return "lines"

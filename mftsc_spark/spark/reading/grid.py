@@ -53,7 +53,8 @@ def header_of(where: object, top: list[Row], settings: ReadingSettings) -> Heade
         raise UserError(f"Row {number} of {where} is empty. Pass another --header-row.")
     cells = rows[number] if number else [""] * max(map(len, rows.values()))
     names = (cell.encode("utf-8", "replace").decode().strip() for cell in cells)
-    return Header(distinct_names(name or f"column_{at}" for at, name in enumerate(names, 1)), number)
+    named = (name or f"column_{at}" for at, name in enumerate(names, 1))
+    return Header(distinct_names([UNREADABLE, *named])[1:], number)
 
 
 def _find(where: object, rows: dict[int, Row], settings: ReadingSettings) -> int:
@@ -70,9 +71,8 @@ def _find(where: object, rows: dict[int, Row], settings: ReadingSettings) -> int
         n: sum(suggests_id(cell) or suggests_text(cell) for cell in filled[n]) for n in list(rows)[:12]
     }
     for number, count in familiar.items():
-        stands_out = count == len(filled[number]) or (
-            number > 1 and number - 1 not in rows and number in wide
-        )
+        after_gap = number > 1 and number - 1 not in rows and number in wide
+        stands_out = after_gap or count == len(filled[number]) or len(filled[number]) > len(rows[first])
         if count and stands_out and not familiar.get(first):
             return number
     below = [row for number, row in rows.items() if number > first]

@@ -2,18 +2,19 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
-from pyspark.sql.types import ArrayType, StructType
+from pyspark.sql.types import ArrayType, StructField, StructType
 
 from mftsc_spark.config.reading import ReadingSettings
 from mftsc_spark.errors import UserError
 from mftsc_spark.spark.columns import UNREADABLE
 from mftsc_spark.spark.reading.encoding import decode, require_utf8
-from mftsc_spark.spark.reading.files import LINE, Files, is_invalid_utf8, union
+from mftsc_spark.spark.reading.files import LINE, Files, is_invalid_utf8, setting, union
 from mftsc_spark.spark.reading.hadoop import File
 from mftsc_spark.spark.reading.names import column, loose, suggests_text
 from mftsc_spark.spark.reading.source import Source, frame_of_cells, summary
@@ -58,11 +59,14 @@ def _as_lines(file: File, data: bytes, settings: ReadingSettings) -> list[bytes]
         values = list(_values(data.decode("utf-8", "surrogateescape")))
     except (ValueError, RecursionError) as error:
         raise UserError(f"{file} is not valid JSON ({error}). Repair it.") from error
-    records = (record for value in values for record in _records(value, settings))
-    lines = (
-        json.dumps({"text": each} if isinstance(each, str) else each, ensure_ascii=False) for each in records
+    is_list_a_row = len(values) > 1 and not any(
+        isinstance(item, dict) for each in values for item in _records(each, settings)
     )
-    return [line.encode("utf-8", "surrogatepass") for line in lines]
+    records = (
+        values if is_list_a_row else [record for value in values for record in _records(value, settings)]
+    )
+    objects = ({"text": record} if isinstance(record, str | list) else record for record in records)
+    return [json.dumps(each, ensure_ascii=False).encode("utf-8", "surrogatepass") for each in objects]
 
 
 def _values(text: str) -> Iterator[Any]:
@@ -95,17 +99,26 @@ def _parse_lines(lines: DataFrame) -> DataFrame:
     lines = lines.where(line.startswith("{") | ~line.rlike(_NO_RECORD))
     schema = _infer_schema(lines.select(LINE))
     # In brackets, anything after the first value is an error or a second item.
-    bracketed = F.concat(F.lit("["), F.rtrim(line), F.lit("]"))
-    bracketed = F.when(F.rtrim(line).endswith(","), F.regexp_replace(bracketed, r",\]\z", "]")).otherwise(
-        bracketed
-    )
-    parsed = F.from_json(bracketed, ArrayType(schema), _OPTIONS)
-    record = F.when(F.size(_RECORD) == 1, F.col(_RECORD)[0])
-    own = set(map(str.lower, schema.names))
+    bare = F.when(F.rtrim(line).endswith(","), F.regexp_replace(line, r", *\z", "")).otherwise(line)
+    parsed = F.from_json(F.concat(F.lit("["), bare, F.lit("]")), ArrayType(schema), _OPTIONS)
+
+    # Keys that differ only in case are one column, and Spark can tell them apart only by position.
+    numbered = StructType([StructField(str(at), field.dataType) for at, field in enumerate(schema)])
+    record = F.when(F.size(_RECORD) == 1, F.col(_RECORD)[0].cast(numbered))
+    spellings = defaultdict(list)
+    for field, twin in zip(schema, numbered, strict=True):
+        spellings[loose(field.name)].append((field.name, twin))
     return lines.withColumn(_RECORD, parsed).select(
-        *(record.getField(name).alias(name) for name in schema.names),
-        *(column(name) for name in lines.columns if name != LINE and name.lower() not in own),
+        *(_first_of(record, [twin for _, twin in pairs]).alias(pairs[-1][0]) for pairs in spellings.values()),
+        *(column(name) for name in lines.columns if name != LINE and loose(name) not in spellings),
         (record.isNull() | is_invalid_utf8(line)).alias(UNREADABLE),
+    )
+
+
+def _first_of(record: Column, fields: list[StructField]) -> Column:
+    agree = len({field.dataType for field in fields}) == 1
+    return F.coalesce(
+        *(record[field.name] if agree else record[field.name].cast("string") for field in fields)
     )
 
 
@@ -114,7 +127,8 @@ def _infer_schema(lines: Any) -> StructType:
     spark = lines.sparkSession
     strings = getattr(lines._jdf, "as")(spark._jvm.org.apache.spark.sql.Encoders.STRING())
     reader = spark.read.options(columnNameOfCorruptRecord=_CORRUPT, **_OPTIONS)._jreader
-    inferred = StructType.fromJson(json.loads(reader.json(strings).schema().json()))
-    if not (fields := [field for field in inferred if field.name != _CORRUPT]):
+    with setting(spark, "spark.sql.caseSensitive", True):
+        inferred = StructType.fromJson(json.loads(reader.json(strings).schema().json()))
+    if not (fields := {field.name: field for field in inferred if field.name not in (_CORRUPT, UNREADABLE)}):
         raise UserError("The input has no rows: none of its lines is a JSON object.")
-    return StructType(fields)
+    return StructType(list(fields.values()))

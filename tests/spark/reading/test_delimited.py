@@ -55,6 +55,7 @@ def test_an_untidy_file_reads_as_the_clean_one(content):
         ),
         ('id,text\n1,"a \\"b\\" c"\n2,C:\\dir\n', {}, {"id": ["1", "2"], "text": ['a "b" c', "C:\\dir"]}),
         ("id,text\n1,'a, b'\n", {"quote_char": "'"}, {"id": ["1"], "text": ["a, b"]}),
+        ("Export,May\nid,a,b\n1,x,\n2,y,\n", {}, {"id": ["1", "2"], "a": ["x", "y"], "b": [None, None]}),
         ("id:text\n1:a, b\n", {"delimiter": ":"}, {"id": ["1"], "text": ["a, b"]}),
         ("3,first one\n", {"header_row": 0}, {"column_1": ["3"], "column_2": ["first one"]}),
         (",note,Note\n0,a,b\n", {}, {"column_1": ["0"], "note": ["a"], "Note_2": ["b"]}),

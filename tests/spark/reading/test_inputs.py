@@ -162,10 +162,16 @@ def test_broken_json_lines_are_unreadable_rows(read, write, any_size):
         '{"count": 2, "tickets": [{"id": 1, "text": "é"}, {"id": 2, "text": "b"}]}',
         '{\n "id": 1,\n "text": "é"\n}\n{\n "id": 2,\n "text": "b"\n}\n',
         '{"id": 1, "text": "é"}\r\n{"text": "b", "id": 2}\r\n'.encode("utf-16"),
+        '{"ID": 1, "Text": "é"}\n{"id": 2, "text": "a", "text": "b"}\n',
     ],
 )
 def test_shapes_of_json(read, write, content):
     assert read(write("a.json", content)).pairs == [(1, "é"), (2, "b")]
+
+
+def test_a_text_file_is_a_table_when_columns_are_named(read, write):
+    path = write("a.txt", "nr\ttext\r\n1\tcafé\r\n".encode("utf-16"))
+    assert read(path, id="nr").pairs == [("1", "café")]
 
 
 def test_a_workbook_as_people_keep_it(read, write):
@@ -194,9 +200,10 @@ def test_a_workbook_as_people_keep_it(read, write):
         ("a.txt", "whole milk| Tea||x\n", {"delimiter": "|"}, [["whole milk", "Tea", "x"]]),
         ("a.csv", 'milk,"nuts, ""salted""",,\n5" pan\n', {}, [['5" pan'], ["milk", 'nuts, "salted"']]),
         ("a.csv", "id,cart\n1,a b;c\n", {"text": ("cart",), "delimiter": ";"}, [["a b", "c"]]),
+        ("a.jsonl", '["a b", "c"]\n["d"]\n', {}, [["a b", "c"], ["d"]]),
         ("a.parquet", as_parquet(shop=["x", "y"], cart=[[7, None, 8], None]), {}, [["7", "8"], []]),
     ],
-    ids=["whitespace", "delimiter", "csv", "column", "array"],
+    ids=["whitespace", "delimiter", "csv", "column", "json", "array"],
 )
 def test_baskets(read, write, name, content, settings, expected):
     assert read(write(name, content), baskets=True, **settings).baskets == expected
