@@ -19,12 +19,12 @@ class MiningSettings(Settings):
     )
     max_sets: int = Field(1_000_000, ge=1, description="Mining budget: most maximal term sets.")
     max_work: int = Field(
-        1_000_000_000, ge=1, description="Mining budget: most candidate sets whose support is counted."
+        1_000_000_000, ge=1, description="Mining budget: most units of work, about one for each set counted."
     )
 
     @field_validator("min_support", "max_support")
     @classmethod
     def _share_at_most_one(cls, support: int | float | None) -> int | float | None:
-        if isinstance(support, float) and support > 1:
+        if isinstance(support, float) and not support <= 1:
             raise ValueError("a support with a point is a share, at most 1.0; write a count without a point")
         return support

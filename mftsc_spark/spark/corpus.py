@@ -9,6 +9,7 @@ from typing import Self
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 from pyspark import StorageLevel
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -49,7 +50,9 @@ class Corpus:
         packed = spread(column).mapInArrow(count_batches, "block binary").rdd
         self._blocks = packed.map(lambda row: pickle.loads(row.block)).persist(StorageLevel.MEMORY_AND_DISK)
         try:
-            self.rows: int = self._blocks.map(lambda block: block.counts.shape[0]).sum()
+            self.rows, self.empty_rows = map(
+                int, self._blocks.map(_row_counts).fold(np.zeros(2, np.int64), add)
+            )
             if not self.rows:
                 raise UserError("The input has no rows. Check the path and any filter.")
         except BaseException:
@@ -84,6 +87,11 @@ class Corpus:
 
     def __exit__(self, *_: object) -> None:
         self.release()
+
+
+def _row_counts(block: TermCounts) -> NDArray[np.int64]:
+    sizes = np.diff(block.counts.indptr)
+    return np.array([len(sizes), np.count_nonzero(sizes == 0)])
 
 
 def _supports(block: TermCounts) -> Iterable[tuple[str, int]]:

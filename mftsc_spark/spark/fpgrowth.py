@@ -26,12 +26,13 @@ def hazard(blocks: RddBlocks[csr_array], maximal: TermSets) -> str | None:
     return None
 
 
-def fpgrowth_sets(
-    spark: SparkSession, blocks: RddBlocks[csr_array], threshold: int, *, rows: int, term_count: int
-) -> TermSets:
+def as_baskets(spark: SparkSession, blocks: RddBlocks[csr_array]) -> DataFrame:
+    return spark.createDataFrame(blocks.rdd.flatMap(_baskets), "items array<int>", verifySchema=False)
+
+
+def fpgrowth_sets(baskets: DataFrame, threshold: int, *, rows: int, term_count: int) -> TermSets:
     from pyspark.ml.fpm import FPGrowth  # slow to import
 
-    baskets = spark.createDataFrame(blocks.rdd.flatMap(_baskets), "items array<int>", verifySchema=False)
     # MLlib takes ceil(share * rows) in floating point; half a row less keeps that on the threshold.
     share = min(1.0, (threshold - 0.5) / rows)
     frequent = FPGrowth(minSupport=share).fit(baskets).freqItemsets

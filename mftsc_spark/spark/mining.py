@@ -130,9 +130,8 @@ def mine(
     try:
         used, reason = _choose_miner(settings, prefer_fpgrowth, blocks, term_sets, miner.entries(terms))
         if used == "fpgrowth":
-            term_sets = fpgrowth.fpgrowth_sets(
-                corpus.spark, blocks, threshold, rows=corpus.rows, term_count=len(terms)
-            )
+            baskets = fpgrowth.as_baskets(corpus.spark, blocks)
+            term_sets = fpgrowth.fpgrowth_sets(baskets, threshold, rows=corpus.rows, term_count=len(terms))
     except BaseException:
         blocks.release()
         raise
