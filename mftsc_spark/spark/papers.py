@@ -3,12 +3,12 @@
 import logging
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from pyspark.sql import DataFrame
 from scipy.sparse import csr_array
 
 from mftsc_spark.config import papers as defaults
+from mftsc_spark.config.fit import FitSettings
 from mftsc_spark.core.blocks import Blocks
 from mftsc_spark.core.classifier import PaperResult
 from mftsc_spark.core.papers.cgftp import cgftp
@@ -19,15 +19,12 @@ from mftsc_spark.errors import UserError
 from mftsc_spark.spark.corpus import Corpus
 from mftsc_spark.spark.mining import mine
 
-if TYPE_CHECKING:
-    from mftsc_spark.config.fit import FitSettings
-
 log = logging.getLogger(__name__)
 
 SMALL_CORPUS = 10_000  # rows; up to here a support of one row is worth trying
 
 
-def run_paper(documents: DataFrame, tokenizer: Tokenizer, settings: "FitSettings") -> PaperResult:
+def run_paper(documents: DataFrame, tokenizer: Tokenizer, settings: FitSettings) -> PaperResult:
     """Fewer than k clusters come back only when no support left to our choice tells more apart."""
     results = []
     with Corpus.of_texts(documents, tokenizer) as corpus:
@@ -55,7 +52,7 @@ def run_paper(documents: DataFrame, tokenizer: Tokenizer, settings: "FitSettings
     raise UserError("No term occurs in two rows, so there are no term sets. Check --text and --language.")
 
 
-def _supports_to_try(settings: "FitSettings", rows: int) -> Iterator["FitSettings"]:
+def _supports_to_try(settings: FitSettings, rows: int) -> Iterator[FitSettings]:
     """Tiny or uniform corpora need the terms that every row has, or those that only one has."""
     yield settings.model_copy(update={"max_support": settings.max_support or defaults.MAX_SUPPORT})
     if settings.max_support is None:
@@ -64,12 +61,12 @@ def _supports_to_try(settings: "FitSettings", rows: int) -> Iterator["FitSetting
         yield settings.model_copy(update={"min_support": 1})
 
 
-def wanted_sets(settings: "FitSettings") -> int:
+def wanted_sets(settings: FitSettings) -> int:
     return max(settings.wanted_sets, defaults.SETS_PER_CLUSTER * (settings.k or 0))
 
 
 def apply_method(
-    blocks: Blocks[csr_array], terms: list[str], term_sets: TermSets, settings: "FitSettings"
+    blocks: Blocks[csr_array], terms: list[str], term_sets: TermSets, settings: FitSettings
 ) -> PaperResult:
     """Everything after mining. The blocks may be local, and then no JVM is needed."""
     k = settings.k

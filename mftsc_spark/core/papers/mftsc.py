@@ -91,7 +91,7 @@ def _winning_clusters(
             merged = merge_by_overlap(covered, balance=balance, threshold=threshold, fewest=fewest + spare)
             clusters = [sorted(chain.from_iterable(groups[group] for group in cluster)) for cluster in merged]
             wins, sizes = blocks.reduce(partial(_census, _classifier(term_sets, clusters)), add)
-            missing = fewest - np.count_nonzero(wins)
+            missing = fewest - int(np.count_nonzero(wins))
             if missing <= 0 or len(clusters) == len(groups):
                 return [clusters[number] for number in np.argsort(-sizes, kind="stable") if wins[number]]
             spare = 2 * (len(clusters) - fewest) + missing
