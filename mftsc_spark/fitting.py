@@ -21,7 +21,7 @@ from mftsc_spark.core.matrices import Labels, document_frequencies, renumber
 from mftsc_spark.core.mining.support import as_rows
 from mftsc_spark.core.placement import Chooser, fit_vectors, scores_of
 from mftsc_spark.core.profiles import find_subtopics, linear_chooser, paper_chooser, poor_fit_cosine
-from mftsc_spark.core.refinement.consensus import Refinement, polish
+from mftsc_spark.core.refinement.consensus import Refinement
 from mftsc_spark.core.refinement.linkage import Likeness
 from mftsc_spark.core.sample import Sample
 from mftsc_spark.core.term_sets import TermSets
@@ -122,9 +122,7 @@ def _clusters(
     k, repeats = settings.k, training.repeats
     if result and not settings.refine:
         return paper_chooser(training, result, k), False
-    refinement = Refinement(
-        training.space.take(repeats), renumber(rough)[repeats], settings.fits, settings.seed
-    )
+    refinement = Refinement.scouted(training.space.take(repeats), renumber(rough)[repeats], k, settings.seed)
     yesterday = succession.guide(k) if settings.refine else None
     if yesterday:
         labels = continue_clusters(refinement, yesterday, k)
@@ -132,10 +130,10 @@ def _clusters(
         linkage = Likeness.of(refinement.space.directions, refinement.rough).by_cohesion()
         labels = linkage.cut(k or refinement.natural_k())[refinement.rough]
     elif result and result.merges is not None and k:
-        labels = polish(refinement.space, refinement.rough)
+        labels = refinement.polish(refinement.rough)
     else:
-        labels = refinement.to(k or refinement.natural_k())
-    return linear_chooser(training, labels[: len(training)], k), yesterday is not None
+        labels = refinement.to(k or refinement.natural_k(), settings.fits)
+    return linear_chooser(training, labels[: len(training)], k, refinement.emphasis), yesterday is not None
 
 
 def _describe(

@@ -32,7 +32,7 @@ def pack(description: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], p
     rows = []
     for name, array in sorted(arrays.items()):
         filled = _COLUMN_OF_KIND[array.dtype.kind]
-        row = {"name": [name], "shape": [array.shape]} | dict.fromkeys(_COLUMN_OF_KIND.values(), [None])
+        row = {"name": [name], "shape": [array.shape]} | {name: [None] for name in _COLUMN_OF_KIND.values()}
         rows.append(pa.table(row | {filled: [array.ravel()]}, SCHEMA))
     table = pa.concat_tables(rows)
     checksum = _checksum(description, _arrays_of(table))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -50,10 +51,7 @@ class Assigner:
         rejected = np.zeros(len(texts), np.int8) if rejected is None else rejected
         pieces = np.flatnonzero(np.diff(np.cumsum(sizes) // BYTES_AT_ONCE)) + 1
         cuts = [0, *pieces.tolist(), len(texts)]
-        parts = [
-            self._assign(texts[a:b], sizes[a:b], rejected[a:b], explain)
-            for a, b in zip(cuts, cuts[1:], strict=False)
-        ]
+        parts = [self._assign(texts[a:b], sizes[a:b], rejected[a:b], explain) for a, b in pairwise(cuts)]
         return pa.record_batch(
             [pa.concat_arrays(each) for each in zip(*parts, strict=True)], schema=schema_of(explain)
         )

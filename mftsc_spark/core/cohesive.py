@@ -18,7 +18,7 @@ from mftsc_spark.core.matrices import (
     with_values,
 )
 from mftsc_spark.core.merging import merge_by_overlap
-from mftsc_spark.core.refinement.consensus import centroids_of, nearest
+from mftsc_spark.core.refinement.quick_fit import centroids_of, nearest
 from mftsc_spark.core.term_sets import TermSets
 
 KEY_TERMS = 24  # associations are measured among each document's weightiest terms

@@ -17,7 +17,7 @@ from mftsc_spark.core.matrices import (
     unit_rows,
 )
 from mftsc_spark.core.placement import POOR_FIT_SHARE, Chooser, Subtopics, fit_vectors
-from mftsc_spark.core.refinement.consensus import ladder, nearest, seeds_from
+from mftsc_spark.core.refinement.quick_fit import ladder, nearest, seeds_from
 from mftsc_spark.core.refinement.settling import log_probabilities
 from mftsc_spark.core.training import Training
 from mftsc_spark.errors import UserError
@@ -44,16 +44,16 @@ def paper_chooser(training: Training, result: PaperResult, k: int | None = None)
     return Chooser(_for_counts(weights, training), training.vocabulary.is_known, result.classifier, columns)
 
 
-def linear_chooser(training: Training, labels: Labels, k: int | None) -> Chooser:
+def linear_chooser(training: Training, labels: Labels, k: int | None, emphasis: NDArray) -> Chooser:
     """No cluster is empty. Without k one that would be is dropped; with k it takes a document for itself.
 
     No distribution is likelier to give a document than its own, so that document stays.
     """
-    masses = training.space.masses
+    masses = training.space.emphasised(emphasis).masses
     weights = log_probabilities(masses[training.repeats], labels[training.repeats], k)
     pinned = np.zeros(len(training), bool)
     while True:
-        chooser = Chooser(_for_counts(weights, training), training.vocabulary.is_known)
+        chooser = Chooser(_for_counts(weights, training) * emphasis[:, None], training.vocabulary.is_known)
         cluster = chooser.choose(training.counts, training.written).cluster
         sizes = np.bincount(cluster, minlength=weights.shape[1])
         candidates = np.flatnonzero((sizes[cluster] > 1) & ~pinned)

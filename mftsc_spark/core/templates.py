@@ -14,8 +14,9 @@ from mftsc_spark.core.matrices import (
     unit_rows,
 )
 
-FEWEST_TERMS = 3
-LONG_TEMPLATE = 12  # terms; so long a passage is no topic, even if only one team signs with it
+FEWEST_TERMS = 4
+# So long a passage in so many documents is no topic, even if only one team signs with it.
+LONG_TEMPLATE, LONG_TEMPLATE_HOLDERS = 12, 25
 FEWEST_HOLDERS = 8
 LEAST_SHARE = 0.005  # of the documents
 PROBES = 12  # documents of each term that are searched for what comes with it
@@ -41,10 +42,8 @@ def find_templates(counts: csr_array, is_topical: NDArray[np.bool_]) -> csr_arra
     def is_boilerplate(number: int) -> bool:
         rows, passage = passages[number], candidates[[number]]
         rest = scale_columns(_subtract(counts[rows], passage, is_topical).sign(), is_topical)
-        if (
-            is_topical[passage.indices].sum() >= LONG_TEMPLATE
-            and np.diff(own[rows].indptr).mean() >= enough_own
-        ):
+        is_long = is_topical[passage.indices].sum() >= LONG_TEMPLATE and len(rows) >= LONG_TEMPLATE_HOLDERS
+        if is_long and np.diff(own[rows].indptr).mean() >= enough_own:
             return True
         # Reports of one outage are little but the passage, and a topic's documents agree beyond it.
         return np.diff(rest.indptr).mean() >= enough_own and _mean_cosine(rest, idf) <= UNRELATED * chance
@@ -104,7 +103,10 @@ def _passages(held: csr_array) -> list[NDArray[np.intp]]:
             continue
         passage = company.indices[company.indptr[place] : company.indptr[place + 1]]
         rows = np.flatnonzero(by_term[passage].sum(axis=0) >= HELD * len(passage))
-        if len(rows) >= max(fewest, frequencies[term] / 2):
+        is_new = not any(
+            np.isin(rows, other).mean() > 0.9 and len(other) < 1.1 * len(rows) for other in passages[-20:]
+        )
+        if len(rows) >= max(fewest, frequencies[term] / 2) and is_new:
             whole = np.flatnonzero(document_frequencies(held[rows]) >= 0.95 * len(rows))
             if (frequencies[whole] <= 3 * len(rows)).sum() >= FEWEST_TERMS or len(whole) >= LONG_TEMPLATE:
                 passages.append(rows)

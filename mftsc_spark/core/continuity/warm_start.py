@@ -9,8 +9,9 @@ from scipy.sparse import csr_array
 
 from mftsc_spark.core.continuity.memory import SAME_TOPIC, signatures_of
 from mftsc_spark.core.matrices import Floats, Labels, groups_of, members, renumber
-from mftsc_spark.core.refinement.consensus import SEPARATE_TOPICS, Refinement, centroids_of, ladder
+from mftsc_spark.core.refinement.consensus import SEPARATE_TOPICS, Refinement
 from mftsc_spark.core.refinement.linkage import Likeness, average_linkage
+from mftsc_spark.core.refinement.quick_fit import centroids_of, fine_clusters, ladder
 from mftsc_spark.core.refinement.settling import settle_by_likelihood
 
 RELATED = 0.75  # overlap of two corpora's term rates, below which the earlier model is no guide
@@ -61,7 +62,8 @@ class Yesterday:
 
 def continue_clusters(refinement: Refinement, yesterday: Yesterday, k: int | None) -> Labels:
     space, count = refinement.space, yesterday.signatures.shape[0]
-    fine, _ = refinement.fine_clusters(0, max(1, min(max(3 * count, 60), count + 300, len(space) // 8)))
+    fine_count = max(1, min(max(3 * count, 60), count + 300, len(space) // 8))
+    fine = fine_clusters(space, refinement.rough, fine_count, np.random.default_rng(refinement.seed))
     new = _new_topics(space.directions, fine, yesterday)
     labels = np.where(new >= 0, count + new, yesterday.labels)
 

@@ -1,133 +1,84 @@
 """Several quick fits vote on which documents belong together, and the result is polished.
 
-Each fit settles a few times k fine clusters on its own share of the documents, then merges them to k
-twice: by cohesion, which suits classes of even size, and by affinity, which suits skewed ones.
+Two scouting fits tell which terms matter. Every fit is merged to k twice: by cohesion, which suits
+classes of even size, and by affinity, which suits skewed ones.
 """
 
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import combinations
+from typing import Self, TypeVar
 
 import numpy as np
-from scipy.sparse import csr_array, hstack, vstack
+from scipy.sparse import csr_array, hstack
 
 from mftsc_spark.core.evaluation import contingency, scores
-from mftsc_spark.core.matrices import (
-    Labels,
-    cluster_sums,
-    document_frequencies,
-    members,
-    renumber,
-    strongest,
-    unit_rows,
-)
+from mftsc_spark.core.matrices import Floats, Labels, cluster_sums, members, unit_rows
 from mftsc_spark.core.refinement.linkage import Likeness, average_linkage
-from mftsc_spark.core.refinement.settling import log_probabilities, settle_by_cosine, settle_by_likelihood
+from mftsc_spark.core.refinement.quick_fit import MOST_FINE, fine_clusters, ladder, nearest
+from mftsc_spark.core.refinement.settling import settle_by_cosine, settle_by_likelihood
 from mftsc_spark.core.refinement.space import Space
 
+SCOUTS = 2
 FINE_PER_CLUSTER = (3, 2, 4)
-MOST_FINE = 300  # or one and a half times k
-FIT_ENTRIES = 500_000  # (document, term) pairs that one fit sees
-FIT_DOCUMENTS_PER_CLUSTER = 30
-CENTROID_TERMS = 60
+FINE_WITHOUT_K = 100
 POLISH_SWEEPS = 20
 STEADINESS_POWER = 4
-FINE_WITHOUT_K = 100
 SEPARATE_TOPICS = 0.01  # without k, merging stops when no affinity is above this
+THREADS = 2
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Refinement:
-    space: Space
+    space: Space  # with `emphasis` applied
+    emphasis: Floats
     rough: Labels
-    fits: int
+    scouts: list[Labels]  # fine clusters
     seed: int
 
-    def to(self, k: int) -> Labels:
+    @classmethod
+    def scouted(cls, space: Space, rough: Labels, k: int | None, seed: int) -> Self:
+        scouts = _side_by_side(lambda fit: _quick_fit(space, rough, k, seed, fit), range(SCOUTS))
+        emphasis = space.emphasis(scouts)
+        return cls(space.emphasised(emphasis), emphasis, rough, scouts, seed)
+
+    def to(self, k: int, fits: int) -> Labels:
         """At most k clusters; fewer only where documents are too few or too alike."""
-        if k == 1:
-            return np.zeros(len(self.space), np.intp)
-        fits = self.fits if k <= MOST_FINE // 2 else min(self.fits, 2)
-        with ThreadPoolExecutor(min(fits, 4)) as pool:
-            even, skewed = zip(*pool.map(lambda fit: self._fit(fit, k), range(fits)), strict=True)
+        fits = fits if k <= MOST_FINE // 2 else min(fits, SCOUTS)
+        even, skewed = zip(*_side_by_side(lambda fit: self._opinions(fit, k), range(fits)), strict=True)
         votes = _ballots([(even, _steadiness(even)), (skewed, _steadiness(skewed))])
-        return polish(self.space, _agree(votes, k, np.random.default_rng(self.seed)))
+        return self.polish(_agree(votes, k, np.random.default_rng(self.seed)))
+
+    def polish(self, labels: Labels) -> Labels:
+        return settle_by_likelihood(self.space.masses, labels, POLISH_SWEEPS)
 
     def natural_k(self) -> int:
         """How many groups of fine clusters are no more alike than chance."""
+        linkages = [Likeness.of(self.space.directions, fine).by_affinity() for fine in self.scouts]
+        return 1 + round(np.mean([(linkage.costs > -SEPARATE_TOPICS).sum() for linkage in linkages]))
 
-        def one_opinion(fit: int) -> int:
-            count = min(FINE_WITHOUT_K, max(2, len(self.space) // 8))
-            fine, likeness = self.fine_clusters(fit, count)
-            return 1 + int((likeness.by_affinity().costs > -SEPARATE_TOPICS).sum())
-
-        with ThreadPoolExecutor(3) as pool:
-            return int(np.median(list(pool.map(one_opinion, range(3)))))
-
-    def fine_clusters(self, fit: int, count: int) -> tuple[Labels, Likeness]:
-        """About `count` clusters of all documents, settled on this fit's share of them."""
-        part, columns, rows, random = self._share(fit, count)
-        seeds = seeds_from(
-            part.directions, self.rough[rows], 2 * count if count <= MOST_FINE else count, random
-        )
-        labels = ladder(part.directions, nearest(part.directions, seeds), count)
-        labels = settle_by_likelihood(part.masses, labels, 3)
-        everyone = self._extend(part, columns, rows, labels)
-        everyone = settle_by_likelihood(self.space.masses, everyone, 0)
-        return everyone, Likeness.of(self.space.directions, everyone)
-
-    def _fit(self, fit: int, k: int) -> tuple[Labels, Labels]:
-        count = min(FINE_PER_CLUSTER[fit % 3] * k + 6, max(MOST_FINE, 3 * k // 2))
-        fine, likeness = self.fine_clusters(fit, max(k, min(count, len(self.space) // 3)))
-        even = settle_by_likelihood(self.space.masses, likeness.by_cohesion().cut(k)[fine], 3)
-        return even, likeness.by_affinity().cut(k)[fine]
-
-    def _share(self, fit: int, count: int) -> tuple[Space, Labels, Labels, np.random.Generator]:
-        random, size = np.random.default_rng([self.seed, fit]), len(self.space)
-        wanted = max(size * FIT_ENTRIES // max(1, self.space.masses.nnz), FIT_DOCUMENTS_PER_CLUSTER * count)
-        rows = random.permutation(size)[:wanted]
-        part = self.space.take(rows)
-        columns = np.flatnonzero(document_frequencies(part.masses) >= (2 if wanted < size else 1))
-        return part.over(columns), columns, rows, random
-
-    def _extend(self, part: Space, columns: Labels, rows: Labels, labels: Labels) -> Labels:
-        everyone = np.zeros(len(self.space), np.intp)
-        rest = np.setdiff1d(np.arange(len(self.space)), rows)
-        everyone[rest] = (
-            self.space.masses[rest][:, columns] @ log_probabilities(part.masses, labels)
-        ).argmax(1)
-        everyone[rows] = labels
-        return everyone
+    def _opinions(self, fit: int, k: int) -> tuple[Labels, Labels]:
+        directions = self.space.directions
+        fine = self.scouts[fit] if fit < SCOUTS else _quick_fit(self.space, self.rough, k, self.seed, fit)
+        likeness = Likeness.of(directions, fine)
+        even = ladder(directions, likeness.by_cohesion().cut(3 * k // 2)[fine], k)
+        return settle_by_likelihood(self.space.masses, even, 3), likeness.by_affinity().cut(k)[fine]
 
 
-def polish(space: Space, labels: Labels) -> Labels:
-    return settle_by_likelihood(space.masses, labels, POLISH_SWEEPS)
+def _quick_fit(space: Space, rough: Labels, k: int | None, seed: int, fit: int) -> Labels:
+    if k:
+        count = max(k, min(FINE_PER_CLUSTER[fit % 3] * k + 6, max(MOST_FINE, 3 * k // 2), len(space) // 3))
+    else:
+        count = min(FINE_WITHOUT_K, max(2, round(len(space) ** 0.6)))
+    return fine_clusters(space, rough, count, np.random.default_rng([seed, fit]))
 
 
-def ladder(directions: csr_array, labels: Labels, k: int) -> Labels:
-    """Halve the number of clusters by least loss of cohesion, settling documents at each rung."""
-    while True:
-        labels = settle_by_cosine(directions, labels, 2)
-        count = labels.max() + 1
-        if count <= k:
-            return labels
-        labels = Likeness.of(directions, labels).by_cohesion().cut(max(k, count // 2))[labels]
-
-
-def nearest(directions: csr_array, centroids: csr_array) -> Labels:
-    return renumber((directions @ centroids.T.tocsr()).toarray().argmax(axis=1))
-
-
-def centroids_of(sums: csr_array) -> csr_array:
-    return unit_rows(strongest(sums, CENTROID_TERMS))
-
-
-def seeds_from(directions: csr_array, rough: Labels, count: int, random: np.random.Generator) -> csr_array:
-    """The rough clusters of documents drawn at random, then single documents if those are too few."""
-    drawn = rough[random.permutation(len(rough))]
-    chosen = drawn[np.sort(np.unique(drawn, return_index=True)[1])][:count]
-    sums = members(rough)[chosen] @ directions
-    return centroids_of(vstack([sums, directions[: count - len(chosen)]], format="csr"))
+def _side_by_side(work: Callable[[int], T], fits: Iterable[int]) -> list[T]:
+    with ThreadPoolExecutor(THREADS) as pool:
+        return list(pool.map(work, fits))
 
 
 def _steadiness(fits: tuple[Labels, ...]) -> float:
@@ -144,7 +95,7 @@ def _ballots(rules: list[tuple[tuple[Labels, ...], float]]) -> csr_array:
 
 def _agree(votes: csr_array, k: int, random: np.random.Generator) -> Labels:
     """Average linkage on the votes, starting from groups of documents that were voted on alike."""
-    seeds = votes[random.permutation(votes.shape[0])[: min(4 * k + 20, k + MOST_FINE)]]
+    seeds = votes[random.permutation(votes.shape[0])[: min(6 * k + 40, k + MOST_FINE)]]
     groups = settle_by_cosine(votes, nearest(votes, seeds), 3)
     sums = cluster_sums(votes, groups)
     return average_linkage((sums.T @ sums).astype(float), np.bincount(groups).astype(float)).cut(k)[groups]

@@ -4,6 +4,7 @@ A document is always judged against its own cluster without itself, or it would 
 """
 
 from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -81,7 +82,7 @@ def _settle(matrix: csr_array, labels: Labels, sweeps: int, gains: Gains) -> Lab
     sums = cluster_sums(matrix, labels)
     count = sums.shape[1]
     cuts = np.unique(np.linspace(0, len(labels), SLICES + 1).astype(int))
-    slices = [(labels[start:end], matrix[start:end]) for start, end in zip(cuts, cuts[1:], strict=False)]
+    slices = [(labels[start:end], matrix[start:end]) for start, end in pairwise(cuts)]
     for _ in range(sweeps):
         moves = 0
         for own, documents in slices:

@@ -2,11 +2,16 @@
 
 import re
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 # Only documents with such a chunk (lower case, outer punctuation trimmed) pay for the patterns below.
-CUE = re.compile(r"<[a-z/!]|^>|^\|>|^--|^___|^(wrote|writes|schrieb|écrit|from|von|de|subject):$|^regards$")
+CUE = re.compile(
+    r"<[a-z/!]|^\|?>|^--|^___|^(?:(?:wrote|writes|schrieb|écrit|from|von|de):|regards|sincerely|iphone|outlook)$"
+)
+SIGNATURE_LINES = 8
 
 _MARKUP = "|".join(
     [
@@ -17,21 +22,42 @@ _MARKUP = "|".join(
     ]
 )
 _LINE_BREAK = r"<(?:br|/p|/div|/li|/tr)\s*/?>"
-_OTHERS_WORDS = "|".join(
-    [
-        r"^[ \t|]*>.*$",
-        r"^.*\b(?:wrote|writes|schrieb .*|écrit ?):\s*$",
-        r"^[ \t]*-{2,} ?(?:original|forwarded) message(?s:.*)",
-        r"^(?:from|von|de) ?:.*\n(?:sent|date|to|gesendet|envoyé) ?:(?s:.*)",
-        r"^(?:--|(?:best |kind |warm |with )?regards,?)[ \t\r]*$(?:\s*\n.+){0,8}\s*\z",
-    ]
-)
-_LETTERS = r"\pL{2}[\s\S]*\pL{2}"
+_QUOTED = r"^[ \t|]*>|(?: wrote| writes| schrieb .*|écrit ?):\s*$|^\s*(?:sent from my|get outlook for) "
+_HISTORY = r"^\s*-{2,} ?(?:original|forwarded) message"
+_SENDER, _HEADER = r"^(?:from|von|de) ?:", r"^(?:sent|date|to|gesendet|envoyé) ?:"
+_SIGN_OFF = r"^\s*(?:--|(?:best |kind |warm |with |yours )?(?:regards|sincerely),?)\s*$"
+_HAS_WORDS = r"\pL{2}[\s\S]*\pL{2}"
 
 
 def own_words(texts: pa.Array) -> pa.Array:
     """A bare forward, which has no words of its own, keeps those that it quotes."""
-    texts = pc.replace_substring_regex(texts, f"(?i){_LINE_BREAK}", "\n")
-    texts = pc.replace_substring_regex(texts, f"(?i){_MARKUP}", " ")
-    own = pc.replace_substring_regex(texts, f"(?im){_OTHERS_WORDS}", "")
-    return pc.if_else(pc.match_substring_regex(own, _LETTERS), own, texts)
+    texts = _without_markup(texts)
+    split = pc.split_pattern(texts, "\n")
+    lines, starts = split.values, split.offsets.to_numpy()
+    firsts, ends = (np.repeat(each, np.diff(starts)) for each in (starts[:-1], starts[1:]))
+
+    is_own = ~_matches(lines, _QUOTED)
+    written = np.concatenate([[0], np.cumsum(is_own & _matches(lines, r"\S"))])
+    is_last = _matches(lines, _SIGN_OFF) & (written[ends] - written[1:] <= SIGNATURE_LINES)
+    has_next = np.arange(len(lines)) + 1 < ends
+    is_last |= _matches(lines, _HISTORY) | (
+        _matches(lines, _SENDER) & np.roll(_matches(lines, _HEADER), -1) & has_next
+    )
+    cuts = np.concatenate([[0], np.cumsum(is_last)])
+    kept = is_own & (cuts[1:] == cuts[firsts])
+
+    kept_starts = np.concatenate([[0], np.cumsum(kept)])[starts].astype(np.int32)
+    own = pc.binary_join(pa.ListArray.from_arrays(kept_starts, lines.filter(kept)), "\n")
+    return pc.if_else(_matches(own, _HAS_WORDS), own, texts)
+
+
+def _without_markup(texts: pa.Array) -> pa.Array:
+    has_markup = _matches(texts, _MARKUP)
+    if not has_markup.any():
+        return texts
+    marked = pc.replace_substring_regex(texts.filter(has_markup), f"(?i){_LINE_BREAK}", "\n")
+    return pc.replace_with_mask(texts, has_markup, pc.replace_substring_regex(marked, f"(?i){_MARKUP}", " "))
+
+
+def _matches(texts: pa.Array, pattern: str) -> NDArray[np.bool_]:
+    return pc.match_substring_regex(texts, f"(?i){pattern}").fill_null(False).to_numpy(zero_copy_only=False)

@@ -1,0 +1,58 @@
+"""One quick fit: fine clusters, settled on its own share of the documents and extended to the rest."""
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+
+from mftsc_spark.core.matrices import Labels, document_frequencies, members, renumber, strongest, unit_rows
+from mftsc_spark.core.refinement.linkage import Likeness
+from mftsc_spark.core.refinement.settling import log_probabilities, settle_by_cosine, settle_by_likelihood
+from mftsc_spark.core.refinement.space import Space
+
+MOST_FINE = 300
+ENTRIES = 500_000  # (document, term) pairs that one fit sees
+DOCUMENTS_PER_CLUSTER = 30
+CENTROID_TERMS = 60
+
+
+def fine_clusters(space: Space, rough: Labels, count: int, random: np.random.Generator) -> Labels:
+    """At most `count` clusters, grown from some of the rough ones."""
+    wanted = max(len(space) * ENTRIES // space.masses.nnz, DOCUMENTS_PER_CLUSTER * count)
+    rows, rest = np.split(random.permutation(len(space)), [wanted])
+    part = space.take(rows)
+    columns = np.flatnonzero(document_frequencies(part.masses) >= (2 if len(rest) else 1))
+    part = part.over(columns)
+
+    seeds = seeds_from(part.directions, rough[rows], 2 * count if count <= MOST_FINE else count, random)
+    labels = ladder(part.directions, nearest(part.directions, seeds), count)
+    labels = settle_by_likelihood(part.masses, labels, 3)
+
+    everyone = np.zeros(len(space), np.intp)
+    everyone[rows] = labels
+    everyone[rest] = (space.masses[rest][:, columns] @ log_probabilities(part.masses, labels)).argmax(axis=1)
+    return everyone
+
+
+def ladder(directions: csr_array, labels: Labels, k: int) -> Labels:
+    """Halve the number of clusters by least loss of cohesion, settling documents at each rung."""
+    while True:
+        labels = settle_by_cosine(directions, labels, 2)
+        count = labels.max() + 1
+        if count <= k:
+            return labels
+        labels = Likeness.of(directions, labels).by_cohesion().cut(max(k, count // 2))[labels]
+
+
+def seeds_from(directions: csr_array, rough: Labels, count: int, random: np.random.Generator) -> csr_array:
+    """The rough clusters of documents drawn at random, then single documents if those are too few."""
+    drawn = rough[random.permutation(len(rough))]
+    chosen = drawn[np.sort(np.unique(drawn, return_index=True)[1])][:count]
+    sums = members(rough)[chosen] @ directions
+    return centroids_of(vstack([sums, directions[: count - len(chosen)]], format="csr"))
+
+
+def nearest(directions: csr_array, centroids: csr_array) -> Labels:
+    return renumber((directions @ centroids.T.tocsr()).toarray().argmax(axis=1))
+
+
+def centroids_of(sums: csr_array) -> csr_array:
+    return unit_rows(strongest(sums, CENTROID_TERMS))
