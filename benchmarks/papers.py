@@ -153,7 +153,6 @@ def refined(folder: Path) -> None:
     for method, names in (("mftsc", SEVEN), ("cgftp", SUITE)):
         heading("", *names, "mean")
         line(method, (measure(folder, name, {"method": method}) for name in names))
-        line("--no-refine", (measure(folder, name, {"method": method, "refine": False}) for name in names))
 
 
 if __name__ == "__main__":

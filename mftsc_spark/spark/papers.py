@@ -8,7 +8,7 @@ from pyspark.sql import DataFrame
 from scipy.sparse import csr_array
 
 from mftsc_spark.config import papers as defaults
-from mftsc_spark.config.fit import FitSettings
+from mftsc_spark.config.fit import MAX_K, FitSettings
 from mftsc_spark.core.blocks import Blocks
 from mftsc_spark.core.classifier import PaperResult
 from mftsc_spark.core.papers.cgftp import cgftp
@@ -95,6 +95,6 @@ def apply_method(
         balance=settings.overlap_balance,
         threshold=threshold if settings.overlap_threshold is None else settings.overlap_threshold,
         fewest=fewest,
-        most=None if settings.refine else k,
+        most=k if k and not settings.refine else max(MAX_K, fewest),
     )
     return PaperResult(terms, term_sets, classifier, record)

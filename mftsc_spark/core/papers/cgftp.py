@@ -11,7 +11,10 @@ from mftsc_spark.core.papers.classifiers import BisectionClassifier, stored
 from mftsc_spark.core.papers.features import features
 from mftsc_spark.core.papers.sampling import draw_sample
 from mftsc_spark.core.term_sets import TermSets
+from mftsc_spark.errors import UserError
 
+MAX_SETS = 100_000
+MAX_WEIGHTS = 50_000_000  # sets times clusters
 SAMPLE_ROWS = 20_000
 SAMPLE_ROWS_PER_CLUSTER = 100
 SAMPLE_ENTRIES = 8_000_000
@@ -29,6 +32,11 @@ def cgftp(
     passes: int,
 ) -> tuple[BisectionClassifier, list[tuple[int, int]], dict[str, Any]]:
     """The classifier, its tree as merges, and a record. No cluster is empty. Needs at least one set."""
+    if len(term_sets) > (limit := min(MAX_SETS, MAX_WEIGHTS // clusters)):
+        raise UserError(
+            f"There are {len(term_sets):,} term sets, and cgftp takes at most {limit:,} "
+            f"for {clusters} clusters. Raise --min-support."
+        )
     vectors = blocks.map(partial(features, sets=term_sets.matrix))
     try:
         rows = max(SAMPLE_ROWS, SAMPLE_ROWS_PER_CLUSTER * clusters)

@@ -30,7 +30,7 @@ def mftsc(
     balance: float,
     threshold: float,
     fewest: int,
-    most: int | None,
+    most: int,
 ) -> tuple[CoverClassifier, dict[str, Any]]:
     """The classifier and a record. No cluster is empty. Needs at least one set.
 

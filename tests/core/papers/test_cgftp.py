@@ -13,6 +13,7 @@ from mftsc_spark.core.papers.cgftp import cgftp
 from mftsc_spark.core.papers.features import features
 from mftsc_spark.core.papers.sampling import draw_sample
 from mftsc_spark.core.term_sets import TermSets
+from mftsc_spark.errors import UserError
 
 OPTIONS = {"min_gain": 0, "rule": "loosest", "trials": 5, "iterations": 100, "passes": 100}
 # canteen, friday, great, jamia, lunch, today
@@ -98,6 +99,13 @@ def test_every_bisection_is_a_two_means_of_all_its_documents(sample_rows, monkey
         assert margins[members[one]].min() > -1e-6 and margins[members[other]].max() < 1e-6
         members.append(members[one] | members[other])
     assert members[-1].all()
+
+
+def test_too_many_sets_are_refused(monkeypatch):
+    monkeypatch.setattr(cgftp_module, "MAX_WEIGHTS", 3)
+    blocks = LocalBlocks([EXAMPLE])
+    with pytest.raises(UserError, match="2 term sets, and cgftp takes at most 1 "):
+        cgftp(blocks, maximal_sets(blocks, 2), clusters=2, **OPTIONS)
 
 
 def test_merges_undo_the_bisections():
