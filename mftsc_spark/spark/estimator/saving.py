@@ -31,7 +31,7 @@ class Writer(MLWriter):
         is_stage = b'"paramMap"' in _read_text(spark, path, _METADATA)
         if is_stage and not self.shouldOverwrite:
             raise UserError(f"{path} already exists. Save with write().overwrite().save(path).")
-        mode, one_row = "overwrite" if is_stage else "errorifexists", spark.range(0, 1, 1, 1)
+        mode, one_row = "overwrite" if is_stage else "error", spark.range(0, 1, 1, 1)
         try:
             for folder, (metadata, table) in self._parts.items():
                 if table is not None:

@@ -1,10 +1,13 @@
 """Writing a run: into a draft of its own, under the folder's lock."""
 
 import logging
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 
+from py4j.protocol import Py4JJavaError
+from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
 from mftsc_spark.config.output import OutputSettings
@@ -17,6 +20,8 @@ from mftsc_spark.spark.storage.reading import StoredRun
 from mftsc_spark.spark.storage.table import check_table, point_table
 
 log = logging.getLogger(__name__)
+
+_FULL_DISK = re.compile("No space left on device|Disk quota exceeded|QuotaExceededException")
 
 
 class PendingRun(StoredRun):
@@ -91,6 +96,12 @@ def begin_run(
         run = PendingRun(Publisher(folder, lock, settings.table), settings, command)
         try:
             yield run
+        except (Py4JJavaError, PySparkException) as error:
+            if not (full := _FULL_DISK.search(str(error))):
+                raise
+            raise UserError(
+                f"Spark could not write: {full[0]}. Free some space at {folder.uri()} or in spark.local.dir."
+            ) from error
         finally:
             if run.uri() == folder.uri(run._draft.path):
                 with suppress(Exception):  # The first failure is the one to report; the next run tidies up.

@@ -168,7 +168,7 @@ def test_overwriting_replaces_a_stage_and_nothing_else(model, tmp_path):
     model.write().overwrite().save(str(path))
     assert TermSetClusteringModel.load(str(path)).topic_model.checksum == model.topic_model.checksum
     assert (path / "notes").read_text() == "mine"
-    with pytest.raises(UserError, match="holds a .*TermSetClusteringModel"):
+    with pytest.raises(UserError, match=r"holds a .*TermSetClusteringModel"):
         TermSetClustering.load(str(path))
 
     (tmp_path / "data").mkdir()

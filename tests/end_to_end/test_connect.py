@@ -1,0 +1,19 @@
+from pathlib import Path
+
+import pyspark
+import pytest
+
+
+@pytest.mark.skipif(pyspark.__version__ < "4", reason="pyspark ships the Connect server from 4.0")
+def test_the_default_method_on_a_connect_server_that_refuses_caching(machine, first_night, tmp_path):
+    port = machine.free_port()
+    server = machine.submit(
+        "local[2]",
+        *("--conf", "spark.connect.grpc.binding.address=127.0.0.1"),
+        *("--conf", f"spark.connect.grpc.binding.port={port}"),
+        *("--class", "org.apache.spark.sql.connect.service.SparkConnectServer", "spark-internal"),
+    )
+    server.run_until(lambda: "Spark Connect server started" in server.output)
+    client = Path(__file__).with_name("connect_client.py")
+    machine.python(client, f"sc://127.0.0.1:{port}", machine.tickets, first_night, tmp_path).finish()
+    assert "Block rdd_" not in server.output

@@ -1,0 +1,25 @@
+"""The main job, for CI to run on each supported version of Spark."""
+
+import pyspark
+
+
+def test_the_job_finds_the_topics_under_spark_submit(first_night, latest):
+    run = latest(first_night)
+    assert run.record["versions"]["spark"] == pyspark.__version__
+    assert len(set(run.cluster_of.values()) - {None}) == 5
+    assert run.record["evaluation"]["nmi"] > 0.5
+
+
+def test_ansi_mode_and_the_file_system_change_nothing(spark, first_night, latest, tmp_path):
+    from mftsc_spark.config.commands import ClusterSettings
+    from mftsc_spark.pipeline.cluster import cluster
+
+    expected = latest(first_night)
+    session = spark.newSession()
+    session.conf.set("spark.sql.ansi.enabled", "false")
+    session.conf.set("fs.viewfs.mounttable.nightly.link./data", tmp_path.as_uri())
+    settings = expected.record["settings"] | {"out": "viewfs://nightly/data/out"}
+    cluster(session, expected.record["input"]["paths"], ClusterSettings(**settings))
+    run = latest(tmp_path / "out")
+    assert run.cluster_of == expected.cluster_of
+    assert (run.folder / "clusters.json").read_text() == (expected.folder / "clusters.json").read_text()
