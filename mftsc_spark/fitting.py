@@ -1,5 +1,6 @@
 """From a sample to a model, on the driver: term sets, rough clusters, refinement, subtopics, names."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -84,18 +85,24 @@ def _cohesive_start(training: Training, settings: FitSettings) -> tuple[TermSets
         return float(as_rows(support, corpus_rows)) * len(training) / corpus_rows
 
     lowest = 1 if settings.min_support else 3 if len(training) > 30 else 2
-    term_sets = cohesive_sets(
-        directions,
-        threshold=max(lowest, int(np.ceil(in_sample(settings.min_support or defaults.COHESIVE_SUPPORT)))),
-        ceiling=int(in_sample(settings.max_support or defaults.COHESIVE_MAX_SUPPORT)),
-        most_terms=settings.cohesive_terms,
-        associates=settings.associates,
-    )
+    threshold = max(lowest, math.ceil(in_sample(settings.min_support or defaults.COHESIVE_SUPPORT)))
+    count = max(settings.groups, 3 * (settings.k or 0))
+    while True:
+        term_sets = cohesive_sets(
+            directions,
+            threshold=threshold,
+            ceiling=int(in_sample(settings.max_support or defaults.COHESIVE_MAX_SUPPORT)),
+            most_terms=settings.cohesive_terms,
+            associates=settings.associates,
+        )
+        if settings.min_support or len(term_sets) >= count or threshold == lowest:
+            break
+        threshold = max(lowest, threshold // 3)  # short texts share few sets
     overlap = defaults.COHESIVE_OVERLAP if settings.overlap_threshold is None else settings.overlap_threshold
     rough = rough_clusters(
         directions,
         term_sets,
-        count=max(settings.groups, 3 * (settings.k or 0)),
+        count=count,
         mismatch=settings.mismatch,
         balance=settings.overlap_balance,
         overlap=overlap,
@@ -151,7 +158,7 @@ def _describe(
     choice = chooser.choose(training.counts, training.written)
     subtopics = find_subtopics(training, choice.cluster, rough, k)
     subtopic, cosine = subtopics.nearest(fit_vectors(training.counts, vocabulary.idf), choice.cluster)
-    poor_fit = poor_fit_cosine(training, subtopics, subtopic)
+    poor_fit, record["expected_poor_fit_share"] = poor_fit_cosine(training, subtopics, subtopic)
     identities = succession.identify(choice.cluster, k, unused_ids)
     assigner = Assigner(vocabulary, chooser, subtopics, identities.ids, poor_fit, settings.max_document_bytes)
 

@@ -16,7 +16,7 @@ from mftsc_spark.core.assignment import Assigner
 from mftsc_spark.core.continuity.memory import KnownTopic, Memory
 from mftsc_spark.core.describing.tree import nested_tree
 from mftsc_spark.core.papers.classifiers import BisectionClassifier, CoverClassifier
-from mftsc_spark.core.placement import POOR_FIT_SHARE, Chooser, Subtopics
+from mftsc_spark.core.placement import Chooser, Subtopics
 from mftsc_spark.core.text.tokenizer import Tokenizer
 from mftsc_spark.core.vocabulary import Vocabulary
 from mftsc_spark.errors import UserError
@@ -69,7 +69,7 @@ class TopicModel:
         run["tree"] = nested_tree(self.clusters, self.merges)
         run["separation"] = {
             "mean_score": sum(each["size"] * each["mean_score"] for each in self.clusters) / rows,
-            "expected_poor_fit_share": POOR_FIT_SHARE,
+            "expected_poor_fit_share": self.record["expected_poor_fit_share"],
         }
         return self.clusters, run
 

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from mftsc_spark.core.classifier import Classifier
 from mftsc_spark.core.matrices import Floats, Labels, groups_of, row_sums, with_values
 
-POOR_FIT_SHARE = 0.05  # of unseen documents like those fitted on
+EVEN_MARGIN = 0.25  # the lead over the runner-up that scores one half
 LEAST_SCORE = 0.001  # 0 is kept for documents that fit no topic well
 
 
@@ -45,7 +45,9 @@ class Chooser:
         margin = (best - scores[rows, runner_up]).clip(0) / np.sqrt(length.clip(1))
         has_rival = (length > 0) & (scores.shape[1] > 1)
         return Choice(
-            np.where(length > 0, cluster, -1), np.where(has_rival, runner_up, -1), -np.expm1(-margin)
+            np.where(length > 0, cluster, -1),
+            np.where(has_rival, runner_up, -1),
+            1 - EVEN_MARGIN / (margin + EVEN_MARGIN),
         )
 
     def evidence(self, counts: csr_array, choice: Choice) -> csr_array:

@@ -16,7 +16,7 @@ from mftsc_spark.core.matrices import (
     strongest,
     unit_rows,
 )
-from mftsc_spark.core.placement import POOR_FIT_SHARE, Chooser, Subtopics, fit_vectors
+from mftsc_spark.core.placement import Chooser, Subtopics, fit_vectors
 from mftsc_spark.core.refinement.quick_fit import ladder, nearest, seeds_from
 from mftsc_spark.core.refinement.settling import log_probabilities
 from mftsc_spark.core.training import Training
@@ -25,6 +25,8 @@ from mftsc_spark.errors import UserError
 MOST_SUBTOPICS = 8
 SUBTOPIC_TERMS = 300
 MOST_ECHOES = 3  # much-repeated texts that get a subtopic of their own, in each cluster
+POOR_FIT_SHARE = 0.05  # at most, of unseen documents like those fitted on
+POOR_FIT_COSINE = 0.6  # at most, of their median cosine
 ECHO_COPIES = 20
 ECHO_SHARE = 0.002  # of the cluster's rows
 
@@ -89,8 +91,8 @@ def find_subtopics(training: Training, cluster: Labels, rough: Labels, k: int) -
     return Subtopics(centroids, np.cumsum([0, *(part.shape[0] for part in sums)]))
 
 
-def poor_fit_cosine(training: Training, subtopics: Subtopics, subtopic: Labels) -> float:
-    """The cosine to their subtopic that all but a few unseen documents of this corpus would reach."""
+def poor_fit_cosine(training: Training, subtopics: Subtopics, subtopic: Labels) -> tuple[float, float]:
+    """The cosine to its subtopic below which a document fits poorly, and the share of this corpus that would."""
     directions, centroids = training.space.directions, subtopics.centroids
     sums = (members(subtopic, centroids.shape[0]) @ directions).multiply(centroids > 0).tocsr()
     lengths = np.sqrt(row_sums(sums, sums.data**2))[subtopic]
@@ -98,9 +100,9 @@ def poor_fit_cosine(training: Training, subtopics: Subtopics, subtopic: Labels) 
     own, vectors = directions[rows], fit_vectors(training.counts[rows], training.vocabulary.idf)
     others = (sums[subtopic[entry_rows(own)], own.indices] - own.data).clip(0)
     shrink = np.sqrt(row_sums(vectors, vectors.data**2))  # by the document's unknown words
-    return float(
-        np.quantile(row_sums(own, own.data * others) * shrink / lengths[rows].clip(1e-9), POOR_FIT_SHARE)
-    )
+    unseen = row_sums(own, own.data * others) * shrink / lengths[rows].clip(1e-9)
+    bar = float(min(np.quantile(unseen, POOR_FIT_SHARE), POOR_FIT_COSINE * np.median(unseen)))
+    return bar, round(float((unseen < bar).mean()), 4)
 
 
 def _split(directions: csr_array, rough: Labels, shares: NDArray, copies: NDArray) -> Labels:

@@ -51,7 +51,7 @@ def new_record(
             "spark": documents.frame.sparkSession.version,
             "python": platform.python_version(),
         },
-        "input": {"paths": list(inputs), **documents.record},
+        "input": {"inputs": list(inputs), **documents.record},
     }
     return json.loads(_PASSWORD.sub(r"\1:***@", json.dumps(record)))
 
@@ -66,7 +66,8 @@ def assign_and_count(
     with stage("count"):
         written = run.frame("assignments")
         cells = tally.count_cells(written)
-        clusters, record = summary.with_counts(model.clusters, cells), summary.row_counts(cells)
+        clusters = summary.with_counts(model.clusters, cells)
+        record = summary.row_counts(cells, model.record["expected_poor_fit_share"])
         require_rows(record["rows"], settings)
         if name := documents.record["label_column"]:
             label = documents.record["columns"]["label"]

@@ -8,7 +8,6 @@ import numpy as np
 
 from mftsc_spark.core.assignment import STATUSES
 from mftsc_spark.core.evaluation import contingency, scores
-from mftsc_spark.core.placement import POOR_FIT_SHARE
 from mftsc_spark.spark.tally import Cell
 
 MOST_PERIODS = 120
@@ -33,7 +32,7 @@ def with_counts(clusters: Clusters, cells: list[Cell]) -> Clusters:
     return counted
 
 
-def row_counts(cells: list[Cell]) -> dict[str, Any]:
+def row_counts(cells: list[Cell], expected_poor_fit_share: float) -> dict[str, Any]:
     statuses, tenths = Counter(dict.fromkeys(STATUSES, 0)), Counter[Any]()
     for cell in cells:
         statuses[cell.status] += cell.rows
@@ -46,7 +45,7 @@ def row_counts(cells: list[Cell]) -> dict[str, Any]:
         "score_histogram": [tenths[-1] + tenths[0], *(tenths[tenth] for tenth in range(1, 10))],
         "poor_fit_rows": poor,
         "poor_fit_share": round(poor / max(statuses["assigned"] + statuses["no_known_terms"], 1), 4),
-        "expected_poor_fit_share": POOR_FIT_SHARE,
+        "expected_poor_fit_share": expected_poor_fit_share,
     }
     return {"rows": statuses.total(), "counts_by_status": dict(statuses), "separation": separation}
 

@@ -8,7 +8,8 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from mftsc_spark.errors import UserError
-from mftsc_spark.spark.reading.dates import date_of
+from mftsc_spark.spark.columns import TIME
+from mftsc_spark.spark.reading.dates import with_dates
 from mftsc_spark.spark.reading.selection import fields_of, find
 
 MOST_CELLS = 2_000_000
@@ -40,8 +41,8 @@ def count_labels(assignments: DataFrame, name: str) -> Counter[tuple[str, int | 
 
 def count_days(assignments: DataFrame, name: str, order: str | None) -> Counter[tuple[date | None, int]]:
     """Assigned rows by day and cluster."""
-    day = date_of(assignments, find(fields_of(assignments.schema), name, "--time"), order)
-    day = F.when(F.year(day).between(1, 9998), day)
+    assignments = with_dates(assignments, find(fields_of(assignments.schema), name, "--time"), order)
+    day = F.when(F.year(TIME).between(1, 9998), F.col(TIME))
     return _count_pairs(
         assignments.where("cluster_id IS NOT NULL").groupBy(day, "cluster_id"), f"--time {name}"
     )

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from mftsc_spark.core.continuity.memory import SAME_TOPIC, signatures_of
 from mftsc_spark.core.matrices import Floats, Labels, groups_of, members, renumber
-from mftsc_spark.core.refinement.consensus import SEPARATE_TOPICS, Refinement
+from mftsc_spark.core.refinement.consensus import Refinement
 from mftsc_spark.core.refinement.linkage import Likeness, average_linkage
 from mftsc_spark.core.refinement.quick_fit import centroids_of, fine_clusters, ladder
 from mftsc_spark.core.refinement.settling import settle_by_likelihood
@@ -87,7 +87,7 @@ def _new_topics(directions: csr_array, fine: Labels, yesterday: Yesterday) -> La
     whole = Likeness.of(directions, fine)
     sizes = whole.sizes[novel]
     linkage = average_linkage(whole.affinities()[np.ix_(novel, novel)] * np.outer(sizes, sizes), sizes)
-    topic[novel] = linkage.cut(1 + int((linkage.costs > -SEPARATE_TOPICS).sum()))
+    topic[novel] = linkage.cut(1 + int((linkage.costs > 0).sum()))
     pooled = topic[fine]
     known = (signatures_of(directions, pooled + 1, pooled.max() + 2)[1:] @ yesterday.signatures.T).toarray()
     fewest = max(FEWEST_NEW, len(fine) * min(LEAST_NEW_SHARE, 0.1 / known.shape[1]))

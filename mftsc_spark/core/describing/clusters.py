@@ -50,7 +50,14 @@ def describe_clusters(
     taken = {name_key(name) for name in kept_names.values()}
 
     def forms(group: Group, count: int) -> list[str]:
-        return [vocabulary.forms[term] for term in group.terms[:count]]
+        """Without the words that are there only as parts of a compound."""
+        sizes = dict(
+            zip((vocabulary.forms[term] for term in group.terms), group.holds.sum(axis=0), strict=True)
+        )
+        parts = {
+            p for form in sizes if "-" in form for p in form.split("-") if sizes.get(p, 0) < 1.5 * sizes[form]
+        }
+        return [form for form in sizes if form not in parts][:count]
 
     def subtopics(rows: Labels, name: str) -> list[dict[str, Any]]:
         around, siblings, found = document_frequencies(held[rows]), set[str](), []

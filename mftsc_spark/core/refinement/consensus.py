@@ -25,7 +25,7 @@ FINE_PER_CLUSTER = (3, 2, 4)
 FINE_WITHOUT_K = 100
 POLISH_SWEEPS = 20
 STEADINESS_POWER = 4
-SEPARATE_TOPICS = 0.01  # without k, merging stops when no affinity is above this
+FINENESS = 0.05
 THREADS = 2
 
 T = TypeVar("T")
@@ -56,9 +56,17 @@ class Refinement:
         return settle_by_likelihood(self.space.masses, labels, POLISH_SWEEPS)
 
     def natural_k(self) -> int:
-        """How many groups of fine clusters are no more alike than chance."""
-        linkages = [Likeness.of(self.space.directions, fine).by_affinity() for fine in self.scouts]
-        return 1 + round(np.mean([(linkage.costs > -SEPARATE_TOPICS).sum() for linkage in linkages]))
+        """How many groups of fine clusters are hardly more alike than chance.
+
+        A larger corpus affords finer topics, so there it takes more likeness to be one topic.
+        """
+        fineness = FINENESS * max(0, np.log(len(self.space) / 1000))
+        counts = []
+        for fine in self.scouts:
+            likeness = Likeness.of(self.space.directions, fine)
+            closest = (likeness.affinities() - 2 * np.eye(len(likeness.sizes))).max(axis=1)
+            counts.append(1 + (-likeness.by_affinity().costs < fineness * np.median(closest).clip(0)).sum())
+        return round(np.mean(counts))
 
     def _opinions(self, fit: int, k: int) -> tuple[Labels, Labels]:
         directions = self.space.directions

@@ -11,10 +11,14 @@ CACHED_WORDS = 500_000
 
 
 class Lexicon:
-    def __init__(self, language: str, user_stop_words: tuple[str, ...], japanese: bool) -> None:
+    def __init__(
+        self, language: str, user_stop_words: tuple[str, ...], japanese: bool, with_english: bool
+    ) -> None:
         self.japanese = japanese
         self._stem = stemmer(language)
         self._stop_words = stop_words(language).union(*map(stop_words, UNSPACED_LANGUAGES))
+        if with_english:  # it finds its way into the other languages of a mixed corpus
+            self._stop_words |= stop_words("en")
         self._terms: dict[str, str | None] = {}
         self._unwanted = {
             self._stem(fold(word))

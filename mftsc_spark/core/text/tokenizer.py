@@ -98,7 +98,9 @@ class Tokenizer:
 
     def _lexicon(self, language: int) -> Lexicon:
         japanese = "ja" in self.languages and "zh" not in self.languages
-        return shared_lexicon(self._spaced_languages[language], self.stop_words, japanese)
+        return shared_lexicon(
+            self._spaced_languages[language], self.stop_words, japanese, "en" in self.languages
+        )
 
     def _choose_languages(self, texts: pa.Array) -> NDArray[np.intp]:
         if len(self._spaced_languages) == 1:
