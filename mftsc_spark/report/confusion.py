@@ -9,7 +9,6 @@ MOST_TOPICS = 100
 @dataclass(frozen=True)
 class Row:
     cluster_id: int | None  # None: the documents without a topic
-    size: int
     counts: list[int]  # for each label shown
 
 
@@ -23,20 +22,23 @@ class Confusion:
 def confusion_of(evaluation: dict | None) -> Confusion | None:
     if not evaluation or not evaluation.get("confusion"):
         return None
-    by_label = evaluation["confusion"]
-    labels = sorted(range(len(by_label)), key=lambda label: -sum(by_label[label]))[:MOST_LABELS]
-    rows = [
-        Row(cluster_id, sum(counts), [counts[label] for label in labels])
-        for cluster_id, counts in zip(evaluation["cluster_ids"], zip(*by_label, strict=True), strict=True)
-        if any(counts)
-    ]
-    largest = sorted(rows, key=lambda row: -row.size)[:MOST_TOPICS]
-    largest.sort(key=lambda row: (row.cluster_id is None, row.counts.index(max(row.counts))))
+    counts, cluster_ids = evaluation["confusion"], evaluation["cluster_ids"]  # counts[label][topic]
+    sizes = [sum(column) for column in zip(*counts, strict=True)]
+    filled = [topic for topic, size in enumerate(sizes) if size]
+    labels = sorted(range(len(counts)), key=lambda label: -sum(counts[label]))[:MOST_LABELS]
+    topics = sorted(filled, key=lambda topic: -sizes[topic])[:MOST_TOPICS]
+    # Topics follow their main label, then labels their main topic, so whichever are more form runs.
+    topics.sort(key=lambda topic: (cluster_ids[topic] is None, _peak([counts[at][topic] for at in labels])))
+    labels.sort(key=lambda label: _peak([counts[label][at] for at in topics]))
     return Confusion(
         labels=[evaluation["classes"][label] for label in labels],
-        rows=largest,
-        complete=len(labels) == len(by_label) and len(largest) == len(rows),
+        rows=[Row(cluster_ids[topic], [counts[label][topic] for label in labels]) for topic in topics],
+        complete=len(labels) == len(counts) and len(topics) == len(filled),
     )
+
+
+def _peak(counts: list[int]) -> int:
+    return counts.index(max(counts))
 
 
 def main_labels(evaluation: dict | None, most: int = 3) -> dict[int, list[tuple[str, float]]]:

@@ -21,12 +21,13 @@ from mftsc_spark.report.wording import STATUS_MEANINGS, counted, percent, plain,
 MOST_LINES = 6  # in the chart of topics over time
 
 
-def render_report(clusters: list[dict], run: dict) -> str:
-    """The whole of report.html, from the contents of clusters.json and run.json."""
+def render_page(clusters: list[dict], run: dict) -> str:
     timeline = timeline_of(clusters, run)
     topics = topics_of(clusters, timeline)
     families = lay_out(topics, run.get("tree"))
     rising, falling = moving(topics, "rising"), moving(topics, "falling")
+    colours = {tile.topic.id: colour for colour, family in enumerate(families) for tile in family.tiles}
+    lines = rising[:4] + falling[:2] or topics[:MOST_LINES]
     page = _template().render(
         run=run,
         quotes=(run.get("settings") or {}).get("quotes", True),
@@ -34,7 +35,7 @@ def render_report(clusters: list[dict], run: dict) -> str:
         topic_by_id={topic.id: topic for topic in topics},
         assigned=sum(topic.size for topic in topics),
         families=families,
-        colours={tile.topic.id: colour for colour, family in enumerate(families) for tile in family.tiles},
+        colours=colours,
         timeline=timeline,
         rising=rising,
         falling=falling,
@@ -45,26 +46,22 @@ def render_report(clusters: list[dict], run: dict) -> str:
         csv=base64.b64encode(topics_csv(topics)).decode(),
         chart_data={
             "scores": (run.get("separation") or {}).get("score_histogram"),
-            "timeline": timeline and _timeline_data(timeline, topics, rising[:4] + falling[:2]),
+            "timeline": timeline and _timeline_data(timeline, topics, lines, colours),
         },
     )
     return page.encode(errors="replace").decode()  # half a surrogate pair could not be saved
 
 
-def notebook_html(clusters: list[dict], run: dict) -> str:
-    """The report in a sandboxed frame, so that it and the notebook cannot touch each other."""
-    return Markup(
-        '<iframe title="Topic report" sandbox="allow-scripts allow-downloads" '
-        'style="width:100%;height:760px;border:0" srcdoc="{}"></iframe>'
-    ).format(render_report(clusters, run))
-
-
-def _timeline_data(timeline: Timeline, topics: list[Topic], movers: list[Topic]) -> dict:
+def _timeline_data(
+    timeline: Timeline, topics: list[Topic], lines: list[Topic], colours: dict[int, int]
+) -> dict:
     return {
         "labels": timeline.labels,
         "totals": timeline.totals,
         "counts": {topic.id: topic.cluster["timeline"] for topic in topics},
-        "lines": [{"id": topic.id, "name": topic.name} for topic in movers or topics[:MOST_LINES]],
+        "lines": [
+            {"id": topic.id, "name": topic.name, "family": colours.get(topic.id, 0)} for topic in lines
+        ],
     }
 
 

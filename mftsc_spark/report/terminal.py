@@ -2,6 +2,7 @@
 
 from rich import box
 from rich.console import Console
+from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
 
@@ -14,6 +15,7 @@ __all__ = ["plain", "print_clusters"]
 
 MOST_ROWS = 30
 MOST_TERMS = 6
+WIDTH_FOR_TERMS = 100
 PIPE_WIDTH = 120  # a log has no width of its own
 
 
@@ -23,27 +25,29 @@ def print_clusters(clusters: list[dict], run: dict, console: Console | None = No
     if not console.is_terminal:
         console.width = PIPE_WIDTH
     topics = topics_of(clusters, timeline_of(clusters, run))
-    for part in [_table(topics[:MOST_ROWS]), *map(Text, _summary(topics, run))]:
-        console.print(part)
+    console.print(Padding(_table(topics[:MOST_ROWS], wide=console.width >= WIDTH_FOR_TERMS), (1, 0)))
+    console.print(Text("\n".join(_summary(topics, run))))
 
 
-def _table(topics: list[Topic]) -> Table:
+def _table(topics: list[Topic], *, wide: bool) -> Table:
     has_trends = any(topic.direction in ("rising", "falling") for topic in topics)
     table = Table(
         Column("Id", justify="right", style="dim", no_wrap=True),
-        Column("Topic", style="bold", max_width=44, overflow="fold"),
+        Column("Topic", style="bold", max_width=48, overflow="fold"),
         Column("Documents", justify="right", no_wrap=True),
         Column("Share", justify="right", no_wrap=True),
         *([Column("Trend", no_wrap=True)] if has_trends else []),
-        Column("Terms", style="dim", overflow="fold"),
+        *([Column("Terms", style="dim", no_wrap=True, ratio=1)] if wide else []),
         box=box.SIMPLE_HEAD,
+        expand=wide,
+        show_edge=False,
         pad_edge=False,
         collapse_padding=True,
     )
     for topic in topics:
         trend = [topic.direction.replace("steady", "")] if has_trends else []
-        terms = plain(", ".join(topic.cluster["terms"][:MOST_TERMS]))
-        cells = [str(topic.id), topic.name, f"{topic.size:,}", percent(topic.share), *trend, terms]
+        terms = [plain(", ".join(topic.cluster["terms"][:MOST_TERMS]))] if wide else []
+        cells = [str(topic.id), topic.name, f"{topic.size:,}", percent(topic.share), *trend, *terms]
         table.add_row(*map(Text, cells))  # as Text, brackets and colons are not rich's markup
     return table
 
@@ -61,7 +65,7 @@ def _summary(topics: list[Topic], run: dict) -> list[str]:
     lines.append(f"{line}.")
     if changes := run.get("changes"):
         lines.append(f"Since the last run: {tally(changes) or 'no change'}.")
-    if (scores := run.get("evaluation")) and scores.get("nmi") is not None:
+    if scores := run.get("evaluation"):
         lines.append(
             f"Against {plain(scores['label'])}: F-measure {scores['f_measure']:.3f}, "
             f"NMI {scores['nmi']:.3f}, ARI {scores['ari']:.3f}, purity {scores['purity']:.3f}."

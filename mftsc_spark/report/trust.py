@@ -11,7 +11,7 @@ def needs_refit(run: dict) -> bool:
     seen, expected = separation.get("poor_fit_share"), separation.get("expected_poor_fit_share")
     if seen is None or expected is None:
         return False
-    return seen >= max(2 * expected, expected + 0.05) and seen * run["rows"] >= LEAST_POOR_FITS
+    return seen >= max(2 * expected, expected + 0.05) and separation["poor_fit_rows"] >= LEAST_POOR_FITS
 
 
 def clear_share(run: dict) -> float | None:

@@ -66,7 +66,7 @@ def synthetic_results(k=12, seed=0):
         "created": "2025-10-13T02:00:00+00:00",
         "settings": {"k": k, "method": "cohesive", "text": ["body"], "quotes": True},
         "versions": {"mftsc-spark": "0.1.0"},
-        "input": {"format": "csv"},
+        "input": {"inputs": ["exports/tickets.csv"], "format": "csv"},
         "rows": assigned + 37,
         "counts_by_status": {"assigned": assigned, "empty": 30, "no_known_terms": 7},
         "stage_seconds": {"read": 2.5, "fit": 4.0, "assign": 3.5},
@@ -75,6 +75,7 @@ def synthetic_results(k=12, seed=0):
         "separation": {
             "mean_score": 0.7,
             "score_histogram": [assigned * (at + 1) // 55 for at in range(10)],
+            "poor_fit_rows": assigned // 20,
             "poor_fit_share": 0.05,
             "expected_poor_fit_share": 0.05,
         },

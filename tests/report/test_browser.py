@@ -162,7 +162,7 @@ def test_changes_over_time(visit, make_results):
 def test_hostile_text_stays_text(visit, make_results):
     clusters, run = make_results(9)
     run["settings"] |= {"text": [HOSTILE], HOSTILE: HOSTILE}
-    run["input"] = {"columns": {HOSTILE: HOSTILE}}
+    run["input"] = {"inputs": ["<img src=planted.png>"], "columns": {HOSTILE: HOSTILE}}
     run["run_id"] = run["parent_run_id"] = run["changes"]["gone"][0]["name"] = HOSTILE
     run["evaluation"] |= {"label": HOSTILE, "classes": [HOSTILE] * 9}
     run["tree"] = json.loads(

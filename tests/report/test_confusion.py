@@ -6,8 +6,13 @@ EVALUATION = {"classes": ["rare", "common"], "cluster_ids": [None, 4, 9], "confu
 def test_agreement_lies_on_the_diagonal():
     confusion = confusion_of(EVALUATION)
     assert confusion.labels == ["common", "rare"]
-    assert confusion.rows == [Row(9, 10, [9, 1]), Row(4, 4, [1, 3]), Row(None, 2, [2, 0])]
+    assert confusion.rows == [Row(9, [9, 1]), Row(4, [1, 3]), Row(None, [2, 0])]
     assert confusion.complete
+
+
+def test_labels_of_one_topic_stand_together():
+    evaluation = {"classes": [*"abcd"], "cluster_ids": [0, 1], "confusion": [[9, 0], [0, 8], [7, 0], [0, 6]]}
+    assert confusion_of(evaluation).labels == [*"acbd"]
 
 
 def test_only_the_largest_labels_are_shown():

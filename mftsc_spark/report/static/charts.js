@@ -52,9 +52,13 @@ function drawTimeline() {
   if (!timeline) return;
   const byShare = one("#measure :checked").value === "share";
   const format = byShare ? asPercent : asCount;
-  const lines = timeline.lines.map(({ id, name }, at) =>
-    line(shortened(name), byShare ? sharesOf(timeline.counts[id]) : timeline.counts[id], format, colour(`c${at}`)),
-  );
+  // A line has its topic's colour on the map, unless a related topic took that first.
+  const families = timeline.lines.map(({ family }) => family);
+  const spare = [0, 1, 2, 3, 4, 5, 6, 7].filter((family) => !families.includes(family));
+  const lines = timeline.lines.map(({ id, name, family }, at) => {
+    const stroke = colour(`c${families.indexOf(family) === at ? family : spare.pop()}`);
+    return line(shortened(name), byShare ? sharesOf(timeline.counts[id]) : timeline.counts[id], format, stroke);
+  });
   draw(one("#timeline-chart"), timeline.labels, lines, { y: axis(format) });
 }
 

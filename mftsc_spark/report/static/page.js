@@ -106,7 +106,7 @@ function tipText(target) {
   const cell = target.closest("#confusion td[style]");
   if (!cell) return target.closest("[data-tip]")?.dataset.tip;
   const label = one("#confusion tr").cells[cell.cellIndex].textContent;
-  return `${cell.parentElement.cells[0].textContent}\n${Number(cell.textContent).toLocaleString("en")} labelled ${label}`;
+  return `${cell.parentElement.cells[0].textContent}\n${cell.textContent} labelled ${label}`;
 }
 
 function showTip(target, x, y) {
