@@ -3,7 +3,6 @@
 Without their time of day, values repeat; so the few distinct ones are parsed on the driver and joined back.
 """
 
-import json
 import logging
 import re
 from datetime import date, timedelta
@@ -20,6 +19,7 @@ from mftsc_spark.spark.reading.source import frame_of_table
 
 log = logging.getLogger(__name__)
 
+_DATE_TYPES = (DateType, TimestampType, TimestampNTZType)
 _MOST_DAYS = 200_000  # over five centuries
 _WRITTEN = "_mftsc_written"
 _TIME_OF_DAY = (
@@ -46,33 +46,36 @@ _SPELLINGS = (
 _YEAR_LAST = _WEEKDAY + r"(\d\d?)(?:[/.] ?|-(?=\d\d?-\d{4}))(\d\d?)[/.-] ?(\d{4}|\d\d)(?!\d)"
 
 
+def check_dates(frame: DataFrame, field: Field, order: str | None) -> None:
+    """Refuses now what `with_dates` would refuse after the fit."""
+    if not isinstance(field.type, _DATE_TYPES):
+        parse_days(_rows_by_value(frame, field), field.name, order)
+
+
 def with_dates(frame: DataFrame, field: Field, order: str | None) -> DataFrame:
     """Adds TIME, null where there is no date. Text and numbers cost one pass over the column."""
-    if isinstance(field.type, DateType | TimestampType | TimestampNTZType):
+    if isinstance(field.type, _DATE_TYPES):
         return frame.withColumn(TIME, field.column.cast("date"))
-    if not isinstance(field.type, AtomicType):
-        raise UserError(f"--time {field.name} holds {field.type.simpleString()}, not dates.")
-    frame, days = frame.withColumn(_WRITTEN, _without_time_of_day(field)), _days(frame, field, order)
+    rows_by_value = _rows_by_value(frame, field)
+    days = parse_days(rows_by_value, field.name, order)
+    if undated := sorted(rows_by_value.keys() - days.keys()):
+        rows = sum(rows_by_value[value] for value in undated)
+        log.warning("%d values of %r, such as %r, are not dates", rows, field.name, undated[0])
     if not days:
         return frame.withColumn(TIME, F.lit(None).cast("date"))
     table = pa.table({_WRITTEN: list(days), TIME: list(days.values())})
     lookup = frame_of_table(frame.sparkSession, table, f"{_WRITTEN} string, {TIME} date")
-    return frame.join(F.broadcast(lookup), _WRITTEN, how="left")
+    written = frame.withColumn(_WRITTEN, _without_time_of_day(field))
+    return written.join(F.broadcast(lookup), _WRITTEN, how="left")
 
 
-def date_of(frame: DataFrame, field: Field, order: str | None) -> Column:
-    """As a column. Each row searches every day, so prefer `with_dates` for many rows."""
-    if isinstance(field.type, DateType | TimestampType | TimestampNTZType):
-        return field.column.cast("date")
-    days = F.from_json(F.lit(json.dumps(_days(frame, field, order), default=str)), "map<string, string>")
-    return F.try_element_at(days, _without_time_of_day(field)).cast("date")
-
-
-def _days(frame: DataFrame, field: Field, order: str | None) -> dict[str, date]:
-    counts = dict(map(tuple, frame.groupBy(_without_time_of_day(field)).count().take(_MOST_DAYS + 1)))
+def _rows_by_value(frame: DataFrame, field: Field) -> dict[str, int]:
+    if not isinstance(field.type, AtomicType):
+        raise UserError(f"--time {field.name} holds {field.type.simpleString()}, not dates.")
+    counts = frame.groupBy(_without_time_of_day(field)).count().take(_MOST_DAYS + 1)
     if len(counts) > _MOST_DAYS:
         raise UserError(f"--time {field.name} has too many values to be days. Write dates as 2024-01-31.")
-    return parse_days({value: rows for value, rows in counts.items() if value}, field.name, order)
+    return {value: rows for value, rows in counts if value}
 
 
 def _without_time_of_day(field: Field) -> Column:
@@ -105,11 +108,9 @@ def parse_days(rows_by_value: dict[str, int], name: str, order: str | None) -> d
         order = "mdy" if only_mdy else "dmy"
 
     days = {value: day for value, (dmy, mdy) in readings.items() if (day := dmy if order == "dmy" else mdy)}
-    if undated := [value for value in readings if value not in days]:
-        rows = sum(rows_by_value[value] for value in undated)
-        if 2 * rows > sum(rows_by_value.values()):
-            raise UserError(f"--time {name} holds values such as {undated[0]!r}. Write dates as 2024-01-31.")
-        log.warning("%d values of %r, such as %r, are not dates", rows, name, undated[0])
+    undated = [value for value in readings if value not in days]
+    if 2 * sum(rows_by_value[value] for value in undated) > sum(rows_by_value.values()):
+        raise UserError(f"--time {name} holds values such as {undated[0]!r}. Write dates as 2024-01-31.")
     return days
 
 

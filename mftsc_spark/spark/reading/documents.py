@@ -12,8 +12,8 @@ from pyspark.sql import functions as F
 
 from mftsc_spark.config.reading import ReadingSettings
 from mftsc_spark.errors import UserError
-from mftsc_spark.spark.columns import ITEMS, LABEL, TEXT, TIME, UNREADABLE
-from mftsc_spark.spark.reading.dates import with_dates
+from mftsc_spark.spark.columns import ITEMS, TEXT, TIME, UNREADABLE
+from mftsc_spark.spark.reading.dates import check_dates
 from mftsc_spark.spark.reading.dialect import Dialect, literal
 from mftsc_spark.spark.reading.failures import first_sentence
 from mftsc_spark.spark.reading.names import distinct_names
@@ -35,7 +35,7 @@ _OUTPUT_COLUMNS = (
 
 @dataclass(frozen=True)
 class Documents:
-    frame: DataFrame  # TEXT or ITEMS, UNREADABLE, maybe LABEL and TIME, and the carried columns
+    frame: DataFrame  # TEXT or ITEMS, UNREADABLE, and the carried columns
     carried: list[str]  # bare names, which may hold dots: select them with `column`
     record: dict[str, Any]  # for run.json
     spread_to: int | None = None  # if the scan leaves cores idle: partitions to make before a Python stage
@@ -72,12 +72,9 @@ def document_frame(
     if label in texts:
         raise UserError(f"--label {settings.label} is also the text, and a label must not reach the fit.")
 
-    ours = [_items(texts, settings.separator).alias(ITEMS) if baskets else _text(texts).alias(TEXT)]
-    ours.append(unreadable.alias(UNREADABLE))
-    ours += [label.column.cast("string").alias(LABEL)] if label else []
     if time:
-        frame = with_dates(frame, time, settings.date_order)
-        ours.append(F.col(TIME))
+        check_dates(frame, time, settings.date_order)
+    content = _items(texts, settings.separator).alias(ITEMS) if baskets else _text(texts).alias(TEXT)
 
     every_column = [] if id_ else [field for field in fields if len(field.path) == 1]
     carried = _carried_names(id_, [*every_column, *kept, label, time]) if carry else {}
@@ -97,13 +94,15 @@ def document_frame(
         "label_column": carried.get(label) if label else None,
         "time_column": carried.get(time) if time else None,
     }
-    selected = frame.select(*ours, *(field.column.alias(name) for field, name in carried.items()))
+    selected = frame.select(
+        content, unreadable.alias(UNREADABLE), *(field.column.alias(name) for field, name in carried.items())
+    )
     return Documents(selected, list(carried.values()), record)
 
 
 def _carried_names(id_: Field | None, others: Sequence[Field | None]) -> dict[Field, str]:
     fields = list(dict.fromkeys(field for field in others if field and field != id_))
-    reserved = (*_OUTPUT_COLUMNS, TEXT, ITEMS, LABEL, TIME)
+    reserved = (*_OUTPUT_COLUMNS, TEXT, ITEMS, TIME)
     clashing = [field for field in fields if field.name.lower() in reserved]
     free = [field for field in fields if field not in clashing]
     names = distinct_names([field.name for field in free] + [f"input_{field.name}" for field in clashing])

@@ -28,6 +28,8 @@ def explain_failure(error: BaseException) -> UserError | None:
         )
     if named := _SCANNING.search(trace):
         return corrupt(shown(named[1]), error)
+    if "hadoop.io.compress" in trace and "FileScanRDD" in trace:  # Spark 3.5 does not say which
+        return UserError("A compressed input file is corrupt or cut short. `gzip -t FILES` tells which.")
     if "CAST_INVALID_INPUT" in trace and (value := re.search(r"The value (.{1,80}?) of the type", trace)):
         return UserError(f"--where compares {value[1]} with another type. Use try_cast, or quote the value.")
     return None

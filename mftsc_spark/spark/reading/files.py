@@ -22,6 +22,7 @@ from mftsc_spark.spark.reading.hadoop import DECOMPRESSORS, FEW_FILES, GLOB, Fil
 LINE = "_mftsc_line"
 SMALL_BYTES = 100_000_000  # text input up to here, once decompressed, is parsed on the driver
 SMALL_FILES = 50_000
+SMALL_LINES = 3_000_000  # a spreadsheet holds a million rows
 HEAD_BYTES = 1 << 20  # holds a whole bzip2 block
 _CALL_BYTES = 8 << 20  # beyond this, a Spark job moves bytes faster than calls into the JVM
 _TASK_BYTES = 64 << 20
@@ -60,12 +61,13 @@ class Files:
         if least > SMALL_BYTES:
             return None
         known = self._collect("content") if len(self) > FEW_FILES or least > _CALL_BYTES else {}
-        contents, room = {}, SMALL_BYTES
+        contents, room, lines = {}, SMALL_BYTES, 0
         for file, size in self.sizes.items():
             stored = bytes(known.pop(file.uri)) if file.uri in known else self.hadoop.read(file, 0, size)
             contents[file] = _decompress(file, stored, room + 1)
             room -= len(contents[file])
-            if room < 0:
+            lines += contents[file].count(b"\n")
+            if room < 0 or lines > SMALL_LINES:
                 return None
         return contents
 

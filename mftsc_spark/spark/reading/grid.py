@@ -1,12 +1,13 @@
 """From the rows of a CSV file or a sheet to named columns: the header, empty rows and ragged rows."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
 from statistics import median_high
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from mftsc_spark.config.reading import ReadingSettings
 from mftsc_spark.errors import UserError
@@ -96,6 +97,14 @@ def _could_be_names(row: Row, below: list[Row], familiar: bool) -> bool:
     return heads_numbers or all(len(cell.split()) <= 3 and len(cell) <= 40 for cell in row)
 
 
+def _as_bytes(cells: Sequence[str]) -> pa.Array:
+    try:
+        array = pa.array(cells, pa.binary())
+    except UnicodeEncodeError:  # the surrogates that stand for invalid UTF-8
+        array = pa.array([cell.encode("utf-8", "surrogateescape") for cell in cells], pa.binary())
+    return pc.if_else(pc.equal(array, b""), None, array)
+
+
 def columns_of(rows: Iterable[Row], header: Header) -> tuple[dict[str, pa.ChunkedArray], dict[str, int]]:
     """The cells under the header, as bytes, and counts for the run's record.
 
@@ -108,11 +117,10 @@ def columns_of(rows: Iterable[Row], header: Header) -> tuple[dict[str, pa.Chunke
     while chunk := list(islice(rows, _CHUNK_ROWS)):
         kept = [row for row in chunk if not is_empty(row)]
         empty += len(chunk) - len(kept)
-        columns = chain(zip_longest(*(row[:width] for row in kept), fillvalue=""), [[""] * len(kept)] * width)
+        columns = chain(zip_longest(*kept, fillvalue=""), [[""] * len(kept)] * width)
         for name, cells in zip(header.names, columns, strict=False):
-            encoded = [cell.encode("utf-8", "surrogateescape") or None for cell in cells]
-            chunks[name].append(pa.array(encoded, pa.binary()))
-        overflow = [None if is_empty(row[width:]) else b"" for row in kept]
+            chunks[name].append(_as_bytes(cells))
+        overflow = [None if len(row) <= width or is_empty(row[width:]) else b"" for row in kept]
         chunks[UNREADABLE].append(pa.array(overflow, pa.binary()))
     table = {name: pa.chunked_array(parts, pa.binary()) for name, parts in chunks.items()}
     return table, {"title_rows": above, "empty_rows": empty}

@@ -1,6 +1,6 @@
 """Which columns hold the text and the id."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from pyspark.sql import Column, DataFrame
@@ -63,7 +63,8 @@ def fields_of(schema: StructType, above: tuple[str, ...] = (), listed: bool = Fa
             yield from fields_of(kind.elementType, path, listed=True)
 
 
-def find(fields: Sequence[Field], name: str, flag: str) -> Field:
+def find(among: Iterable[Field], name: str, flag: str) -> Field:
+    fields = list(among)
     exact = [field for field in fields if field.name == name]
     matches = exact or [field for field in fields if loose(field.name).replace(" .", ".") == loose(name)]
     if not matches:

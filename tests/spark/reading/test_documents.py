@@ -4,9 +4,10 @@ import pytest
 
 from mftsc_spark.config.reading import ReadingSettings
 from mftsc_spark.errors import UserError
-from mftsc_spark.spark.columns import LABEL, TEXT, TIME
+from mftsc_spark.spark.columns import TEXT, TIME
 from mftsc_spark.spark.reading import column, document_frame
-from mftsc_spark.spark.reading.dates import parse_days
+from mftsc_spark.spark.reading.dates import parse_days, with_dates
+from mftsc_spark.spark.reading.selection import fields_of, find
 
 PROSE = "'the printer is out of paper again'"
 
@@ -42,6 +43,7 @@ def test_text_and_id_are_found_when_there_is_one_plain_answer(documents, select,
     [
         (f"{PROSE} question, {PROSE} answer, 'desk' team", {}, "one or more of 'question', 'answer'."),
         ("'desk' team, '1.5' hours", {}, "one or more of 'team', 'hours'."),
+        ("'a' text, '01/02/2024' at", {"time": "at"}, "--date-order"),
         ("1 id, 2 hours", {}, "No column holds text"),
         ("'a' text", {"keep": ("team",)}, "--keep team: there is no such column. The columns are 'text'"),
         ("map('a', 'b') text", {"text": ("text",)}, "not text"),
@@ -63,9 +65,9 @@ def test_text_columns_of_any_shape_are_joined(documents):
 def test_with_an_id_only_what_is_asked_for_is_carried(documents):
     select = "'007' ticket, 5 id, 'a' text, 3 Status, named_struct('by', 'me') meta, 'x' other"
     chosen = documents(select, id="ticket", keep=("id", "meta.by"), label="status")
-    row = chosen.frame.select([*map(column, chosen.carried), LABEL]).first()
+    row = chosen.frame.select(list(map(column, chosen.carried))).first()
     assert chosen.carried == ["id", "input_id", "meta.by", "input_Status"]
-    assert (tuple(row), chosen.record["label_column"]) == (("007", 5, "me", 3, "3"), "input_Status")
+    assert (tuple(row), chosen.record["label_column"]) == (("007", 5, "me", 3), "input_Status")
 
 
 def test_without_an_id_every_column_is_carried_and_none_replaced(documents, caplog):
@@ -78,7 +80,9 @@ def test_without_an_id_every_column_is_carried_and_none_replaced(documents, capl
 def dates(documents, values):
     rows = ", ".join(f"({value!r})" for value in values)
     frame = documents(f"'a' text, t FROM VALUES {rows} AS v(t)", time="t").frame
-    return [row[TIME] for row in frame.collect()]
+    return [
+        row[TIME] for row in with_dates(frame, find(fields_of(frame.schema), "T", "--time"), None).collect()
+    ]
 
 
 def test_the_usual_spellings_of_a_date(documents):

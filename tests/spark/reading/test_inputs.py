@@ -9,7 +9,6 @@ import pytest
 from pyarrow import orc, parquet
 
 from mftsc_spark.errors import UserError
-from mftsc_spark.spark.columns import TIME
 from mftsc_spark.spark.reading import explain_failure
 
 
@@ -62,7 +61,7 @@ def test_times_that_pandas_wrote(read, write):
     result = read(
         write("a.parquet", as_parquet(text=["a"], at=pa.array([moment], pa.timestamp("ns")))), time="at"
     )
-    assert result.values("at", TIME) == [(moment, moment.date())]
+    assert result.values("at") == [moment]
 
 
 def test_partitions_subfolders_and_loose_files_all_count(read, write, tmp_path):
@@ -261,12 +260,13 @@ LONG_TEXTS = [random.Random(seed).randbytes(50).hex() for seed in range(12_000)]
     ],
     ids=["parquet", "orc", "gzip"],
 )
-def test_damage_that_only_a_scan_meets_is_explained(read, write, large, name, content):
+def test_damage_that_only_a_scan_meets_is_explained(spark, read, write, large, name, content):
     path = write(name, content)
     frame = read(path).documents.frame
-    with pytest.raises(Exception, match="reading file") as caught:
+    with pytest.raises(Exception, match=r"Exception|FAILED_READ_FILE") as caught:
         frame.collect()
-    assert str(explain_failure(caught.value)).startswith(f"{path} is corrupt")
+    culprit = "A compressed input file" if name.endswith(".gz") and spark.version < "4" else path
+    assert str(explain_failure(caught.value)).startswith(f"{culprit} is corrupt")
 
 
 def test_a_large_json_array_that_is_cut_short_is_named(read, write, tmp_path, large):
