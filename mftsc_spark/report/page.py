@@ -40,7 +40,7 @@ def render_page(clusters: list[dict], run: dict) -> str:
         rising=rising,
         falling=falling,
         needs_refit=trust.needs_refit(run),
-        clear_share=trust.clear_share(run),
+        leaning_share=trust.leaning_share(run),
         confusion=confusion_of(run.get("evaluation")),
         main_labels=main_labels(run.get("evaluation")),
         csv=base64.b64encode(topics_csv(topics)).decode(),
