@@ -23,9 +23,9 @@ from mftsc_spark.spark.corpus import Corpus
 log = logging.getLogger(__name__)
 
 MOST_TERMS = 200_000  # frequent terms; the rest of the vocabulary never reaches the driver
-DRIVER_ENTRIES = (
-    16_000_000  # up to this many (row, frequent term) entries, a Spark job costs more than its pass
-)
+# Up to these sizes the driver does the counting, since a Spark job would cost more than its pass.
+DRIVER_ENTRIES = 16_000_000  # occurrences of frequent terms
+DRIVER_BITS = 1 << 33  # of one term's bitsets: frequent terms times its support
 FPGROWTH_ENTRIES = 1_000_000  # above this many, `auto` does not wait for FPGrowth's trees
 SEARCH_HEADROOM = 4  # a trial support is dropped once it gives this many times the sets wanted
 ADVICE_SHARE = 0.1  # of the budget, for each trial that looks for a support to recommend
@@ -84,7 +84,8 @@ class _DirectMiner:
         self.release()
         self._terms = terms
         self._blocks = blocks = self.corpus.counts_of(terms)
-        if self.entries(terms) <= DRIVER_ENTRIES:
+        bits = len(terms) * max(self.supports.values())
+        if self.entries(terms) <= DRIVER_ENTRIES and bits <= DRIVER_BITS:
             held = blocks.rdd.map(lambda counts: counts[np.flatnonzero(np.diff(counts.indptr))] > 0).collect()
             self._blocks = LocalBlocks([vstack(held, format="csr")])
             blocks.release()

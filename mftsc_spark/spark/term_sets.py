@@ -56,7 +56,9 @@ def mine_documents(
     size = F.octet_length(F.array_join(ITEMS, " ") if content == ITEMS else TEXT)
     status = F.when(F.col(UNREADABLE), "unreadable").when(size > text.max_document_bytes, "too_large")
     with stage("terms"):
-        skipped = dict(documents.select(status.alias("why")).dropna().groupBy("why").count().collect())
+        skipped: dict[str, int] = dict(
+            documents.select(status.alias("why")).dropna().groupBy("why").count().collect()
+        )
         documents = documents.withColumn(content, F.when(status.isNull(), F.col(content)))
         tokenizer = None if content == ITEMS else _tokenizer(documents, text)
         corpus = Corpus.of_texts(documents, tokenizer) if tokenizer else Corpus.of_baskets(documents)
