@@ -24,6 +24,7 @@ HELD = 0.85  # a document holds a template when it has this share of its terms
 UNRELATED = 2.0  # holders are at most this many times as alike as any two documents
 MOST_CANDIDATES = 300
 JUDGED_DOCUMENTS = 12_000
+JUDGED_HOLDERS = 300
 
 
 def find_templates(counts: csr_array, is_topical: NDArray[np.bool_]) -> csr_array:
@@ -31,24 +32,29 @@ def find_templates(counts: csr_array, is_topical: NDArray[np.bool_]) -> csr_arra
     counts = counts[:JUDGED_DOCUMENTS]
     held = scale_columns(counts.copy().sign(), is_topical)
     passages = _passages(held)
+    templates = csr_array((0, counts.shape[1]), dtype=np.int32)
     if not passages:
-        return csr_array((0, counts.shape[1]), dtype=np.int32)
-    candidates = vstack([_common_counts(counts[rows[:200]]) for rows in passages], format="csr")
+        return templates
+    candidates = vstack([_common_counts(counts[rows[:JUDGED_HOLDERS]]) for rows in passages], format="csr")
+    own_terms = np.diff(scale_columns(_subtract(counts, candidates, is_topical), is_topical).indptr)
+    enough_own = max(3, np.median(own_terms) / 2)
     idf = (np.log((held.shape[0] + 1) / document_frequencies(held).clip(1)) * is_topical).astype(np.float32)
-    own = scale_columns(_subtract(counts, candidates, is_topical), is_topical)
-    enough_own = max(3, np.median(np.diff(own.indptr)) / 2)
     chance = _mean_cosine(held, idf)
 
-    def is_boilerplate(number: int) -> bool:
-        rows, passage = passages[number], candidates[[number]]
-        rest = scale_columns(_subtract(counts[rows], passage, is_topical).sign(), is_topical)
-        is_long = is_topical[passage.indices].sum() >= LONG_TEMPLATE and len(rows) >= LONG_TEMPLATE_HOLDERS
-        if is_long and np.diff(own[rows].indptr).mean() >= enough_own:
-            return True
+    for rows in passages:
+        holders = _subtract(counts[rows[:JUDGED_HOLDERS]], templates, is_topical)
+        passage = _common_counts(holders)
+        length = is_topical[passage.indices].sum()
+        if length < FEWEST_TERMS:
+            continue
+        rest = scale_columns(_subtract(holders, passage, is_topical).sign(), is_topical)
+        is_long = length >= LONG_TEMPLATE and len(rows) >= LONG_TEMPLATE_HOLDERS
         # Reports of one outage are little but the passage, and a topic's documents agree beyond it.
-        return np.diff(rest.indptr).mean() >= enough_own and _mean_cosine(rest, idf) <= UNRELATED * chance
-
-    return candidates[np.array([n for n in range(len(passages)) if is_boilerplate(n)], np.intp)]
+        if (is_long and own_terms[rows].mean() >= enough_own) or (
+            np.diff(rest.indptr).mean() >= enough_own and _mean_cosine(rest, idf) <= UNRELATED * chance
+        ):
+            templates = vstack([templates, passage], format="csr")
+    return templates
 
 
 def without_templates(counts: csr_array, templates: csr_array, is_topical: NDArray[np.bool_]) -> csr_array:

@@ -32,6 +32,8 @@ def cluster(spark: "SparkSession", inputs: Sequence[str], settings: ClusterSetti
     with timed_stages() as seconds:
         with stage("read"):
             documents = read_documents(spark, inputs, settings)
+            if documents.worth_caching:
+                documents.frame.persist()  # released with the session
         with begin_run(spark, settings, "cluster") as run:
             lineage, unused_ids, next_id = _lineage(run, settings.fresh)
             earlier = None

@@ -3,5 +3,4 @@
 TEXT = "_mftsc_text"  # string; may be null, blank, oversized or invalid UTF-8
 UNREADABLE = "_mftsc_unreadable"  # boolean: the row could not be parsed
 ITEMS = "_mftsc_items"  # array of strings: a basket, in place of TEXT
-LABEL = "_mftsc_label"  # string, with --label
 TIME = "_mftsc_time"  # date, with --time

@@ -100,8 +100,10 @@ class Succession:
 
     @cached_property
     def _rates(self) -> Floats:
-        directions = self.training.space.directions[self.training.repeats]
-        return (document_frequencies(directions) / directions.shape[0]).astype(np.float32)
+        """With templates left in, since those may be found one night and not the next."""
+        written = self.training.written[self.training.repeats]
+        rates = document_frequencies(written) * self.training.vocabulary.is_topical / written.shape[0]
+        return rates.astype(np.float32)
 
     @cached_property
     def _earlier_placement(self) -> tuple[Labels, NDArray[np.bool_]]:

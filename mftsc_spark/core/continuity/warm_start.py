@@ -11,7 +11,7 @@ from mftsc_spark.core.continuity.memory import SAME_TOPIC, signatures_of
 from mftsc_spark.core.matrices import Floats, Labels, groups_of, members, renumber
 from mftsc_spark.core.refinement.consensus import Refinement
 from mftsc_spark.core.refinement.linkage import Likeness, average_linkage
-from mftsc_spark.core.refinement.quick_fit import centroids_of, fine_clusters, ladder
+from mftsc_spark.core.refinement.quick_fit import Share, centroids_of, ladder
 from mftsc_spark.core.refinement.settling import settle_by_likelihood
 
 RELATED = 0.75  # overlap of two corpora's term rates, below which the earlier model is no guide
@@ -63,7 +63,7 @@ class Yesterday:
 def continue_clusters(refinement: Refinement, yesterday: Yesterday, k: int | None) -> Labels:
     space, count = refinement.space, yesterday.signatures.shape[0]
     fine_count = max(1, min(max(3 * count, 60), count + 300, len(space) // 8))
-    fine = fine_clusters(space, refinement.rough, fine_count, np.random.default_rng(refinement.seed))
+    fine = Share(space, fine_count, np.random.default_rng(refinement.seed)).fine_clusters(refinement.rough)
     new = _new_topics(space.directions, fine, yesterday)
     labels = np.where(new >= 0, count + new, yesterday.labels)
 

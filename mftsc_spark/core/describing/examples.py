@@ -50,8 +50,8 @@ class Examples:
         choice = Choice(self.choice.cluster[rows], self.choice.runner_up[rows], self.choice.certainty[rows])
         deciding = self.assigner.deciding_terms(self.training.counts[rows], choice)
         quotes = []
-        for place, row in enumerate(rows.tolist()):
-            text = masked(" ".join(self.wording.text(row).split()))
+        for place, (row, whole) in enumerate(zip(rows.tolist(), self.wording.own_texts(rows), strict=True)):
+            text = masked(" ".join(whole.split()))
             text = text if len(text) <= QUOTED_LETTERS else text[:QUOTED_LETTERS].rstrip() + "…"
             columns = deciding.indices[deciding.indptr[place] : deciding.indptr[place + 1]]
             terms = {self.training.vocabulary.terms[column] for column in columns}

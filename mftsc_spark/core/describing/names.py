@@ -12,7 +12,7 @@ from mftsc_spark.core.vocabulary import Vocabulary
 
 CANDIDATES = 20
 NAME_LETTERS = 48
-READ_DOCUMENTS = 16
+READ_DOCUMENTS = 8  # for each phrase that a name may have
 WEAKEST = 0.2  # of the first phrase's worth; a name does not go on with less
 ALREADY_SAID = 0.5  # what a document still counts for once a phrase of the name is in it
 
@@ -47,7 +47,7 @@ class Namer:
     def name(self, group: Group, taken: set[str], most_phrases: int) -> str:
         """A name that is not in `taken`, to which it is added."""
         parts: list[str] = []
-        for phrase, is_needed in self._phrases(group):
+        for phrase, is_needed in self._phrases(group, READ_DOCUMENTS * most_phrases):
             is_full = len(parts) >= most_phrases or len(", ".join([*parts, phrase.text])) > NAME_LETTERS
             if parts and (is_full or not is_needed) and name_key(", ".join(parts)) not in taken:
                 break
@@ -62,7 +62,7 @@ class Namer:
         taken.add(name_key(name))
         return name
 
-    def _phrases(self, group: Group) -> Iterator[tuple[Phrase, bool]]:
+    def _phrases(self, group: Group, read: int) -> Iterator[tuple[Phrase, bool]]:
         """Best first, each preferring documents that those before it do not speak for."""
         vocabulary = self._vocabulary
         unsaid, open_ = np.ones(len(group.rows)), np.ones(len(group.terms), bool)
@@ -75,7 +75,7 @@ class Namer:
             term, form = vocabulary.terms[group.terms[best]], vocabulary.forms[group.terms[best]]
             if _repeats(term, said):
                 continue
-            phrase = self._wording.phrase(term, form, group.rows[group.holds[:, best]][:READ_DOCUMENTS])
+            phrase = self._wording.phrase(term, form, group.rows[group.holds[:, best]][:read])
             if sum(_repeats(other, said) for other in phrase.terms) >= max(1, len(phrase.terms) - 1):
                 continue
             said |= phrase.terms

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from mftsc_spark.core.text.cleaning import own_words
 from mftsc_spark.core.text.lexicon import HINT, Lexicon
@@ -14,7 +15,7 @@ from mftsc_spark.core.text.tokenizer import Tokenizer
 from mftsc_spark.core.text.words import UNSPACED, plain_text, words
 
 READ_LETTERS = 3000
-CONTEXT_LETTERS = 45
+CONTEXT_LETTERS = 36
 MOST_WORDS = 3
 USUAL = 0.4  # a neighbour joins a phrase when it stands there this often
 PARTICLES = {HINT + word for word in ("up", "out", "off", "down")}  # "top up"
@@ -24,6 +25,7 @@ LINKS = {HINT + word for word in ("of", "de", "du", "di", "der", "des")}  # "sou
 class Word(NamedTuple):
     written: str
     term: str
+    terms: frozenset[str]  # with those of its parts
     joined: bool  # no punctuation parts it from the word before
 
 
@@ -40,7 +42,7 @@ class Wording:
     def __init__(self, tokenizer: Tokenizer, texts: pa.Array) -> None:
         self._texts = texts
         self._lexicons = tokenizer.lexicons_of(texts)
-        self.text = cache(self._text)
+        self._text = cache(self._plain)
         self._words = cache(_words)
 
     def phrase(self, term: str, form: str, rows: np.ndarray) -> Phrase:
@@ -52,24 +54,24 @@ class Wording:
         while spans[0][2] - spans[0][1] < MOST_WORDS and len(longer := _extended(spans)) >= enough:
             spans = longer
         terms = [word.term for word in spans[0][0][spans[0][1] : spans[0][2]]]
-        parts = self._lexicons[0].parts(spans[0][0][spans[0][1]].written)
-        return Phrase(_usual_spelling(spans), frozenset([term, *terms, *parts]))
+        return Phrase(_usual_spelling(spans), frozenset([term, *terms]))
 
     def occurrences(self, terms: set[str], row: int, text: str) -> list[str]:
         """The words of a text that stand for these terms."""
         lexicon = self._lexicons[row]
         found = (word for chunk in text.split() for word in self._words(chunk, lexicon))
-        return list(
-            dict.fromkeys(word.written for word in found if terms & {word.term, *lexicon.parts(word.written)})
-        )
+        return list(dict.fromkeys(word.written for word in found if terms & word.terms))
 
-    def _text(self, row: int) -> str:
-        text = self._texts[row].as_py()[:READ_LETTERS]
-        return plain_text(own_words(pa.array([text]))[0].as_py() if "<" in text or ">" in text else text)
+    def own_texts(self, rows: np.ndarray) -> list[str]:
+        texts = pc.utf8_slice_codeunits(self._texts.take(rows), 0, READ_LETTERS)
+        return [plain_text(text) for text in own_words(texts).to_pylist()]
+
+    def _plain(self, row: int) -> str:
+        return plain_text(self._texts[row].as_py()[:READ_LETTERS])
 
     def _find(self, term: str, form: str, row: int) -> Span | None:
         """The last mention: the first is often in a title, with capitals that the word does not need."""
-        text, lexicon = self.text(row), self._lexicons[row]
+        text, lexicon = self._text(row), self._lexicons[row]
         lowered, start = text.lower(), form[: max(3, min(len(term), len(form)) - 1)]
         at = len(lowered)
         for _ in range(3):
@@ -89,7 +91,7 @@ class Wording:
                     found = [found[0]._replace(joined=False), *found[1:]]
                 context += found
             for place, word in enumerate(context):
-                if word.term == term or ("-" in word.written and term in lexicon.parts(word.written)):
+                if term in word.terms:
                     return context, place, place + 1
         return None
 
@@ -98,8 +100,8 @@ def _words(chunk: str, lexicon: Lexicon) -> list[Word]:
     found: list[Word] = []
     for word in words(chunk, lexicon.japanese):
         joined = not found or found[-1].written + word in chunk
-        term = lexicon.term(word)
-        found.append(Word(word, term or HINT, joined))
+        terms = frozenset(term for term, _ in lexicon.terms(word, detailed=True))
+        found.append(Word(word, lexicon.term(word) or HINT, terms, joined))
     return found
 
 

@@ -16,7 +16,7 @@ from scipy.sparse import csr_array, hstack
 from mftsc_spark.core.evaluation import contingency, scores
 from mftsc_spark.core.matrices import Floats, Labels, cluster_sums, members, unit_rows
 from mftsc_spark.core.refinement.linkage import Likeness, average_linkage
-from mftsc_spark.core.refinement.quick_fit import MOST_FINE, fine_clusters, ladder, nearest
+from mftsc_spark.core.refinement.quick_fit import MOST_FINE, Share, ladder, nearest
 from mftsc_spark.core.refinement.settling import settle_by_cosine, settle_by_likelihood
 from mftsc_spark.core.refinement.space import Space
 
@@ -41,7 +41,7 @@ class Refinement:
 
     @classmethod
     def scouted(cls, space: Space, rough: Labels, k: int | None, seed: int) -> Self:
-        scouts = _side_by_side(lambda fit: _quick_fit(space, rough, k, seed, fit), range(SCOUTS))
+        scouts = _side_by_side(lambda fit: _share(space, k, seed, fit).fine_clusters(rough), range(SCOUTS))
         emphasis = space.emphasis(scouts)
         return cls(space.emphasised(emphasis), emphasis, rough, scouts, seed)
 
@@ -69,19 +69,19 @@ class Refinement:
         return round(np.mean(counts))
 
     def _opinions(self, fit: int, k: int) -> tuple[Labels, Labels]:
-        directions = self.space.directions
-        fine = self.scouts[fit] if fit < SCOUTS else _quick_fit(self.space, self.rough, k, self.seed, fit)
-        likeness = Likeness.of(directions, fine)
-        even = ladder(directions, likeness.by_cohesion().cut(3 * k // 2)[fine], k)
-        return settle_by_likelihood(self.space.masses, even, 3), likeness.by_affinity().cut(k)[fine]
+        share = _share(self.space, k, self.seed, fit)
+        fine = self.scouts[fit] if fit < SCOUTS else share.fine_clusters(self.rough)
+        likeness = Likeness.of(self.space.directions, fine)
+        coarse = likeness.by_cohesion().cut(3 * k // 2)[fine[share.rows]]
+        return share.settled(ladder(share.space.directions, coarse, k)), likeness.by_affinity().cut(k)[fine]
 
 
-def _quick_fit(space: Space, rough: Labels, k: int | None, seed: int, fit: int) -> Labels:
+def _share(space: Space, k: int | None, seed: int, fit: int) -> Share:
     if k:
         count = max(k, min(FINE_PER_CLUSTER[fit % 3] * k + 6, max(MOST_FINE, 3 * k // 2), len(space) // 3))
     else:
         count = min(FINE_WITHOUT_K, max(2, round(len(space) ** 0.6)))
-    return fine_clusters(space, rough, count, np.random.default_rng([seed, fit]))
+    return Share(space, count, np.random.default_rng([seed, fit]))
 
 
 def _side_by_side(work: Callable[[int], T], fits: Iterable[int]) -> list[T]:

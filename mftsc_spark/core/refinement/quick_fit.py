@@ -14,22 +14,34 @@ DOCUMENTS_PER_CLUSTER = 30
 CENTROID_TERMS = 60
 
 
-def fine_clusters(space: Space, rough: Labels, count: int, random: np.random.Generator) -> Labels:
-    """At most `count` clusters, grown from some of the rough ones."""
-    wanted = max(len(space) * ENTRIES // space.masses.nnz, DOCUMENTS_PER_CLUSTER * count)
-    rows, rest = np.split(random.permutation(len(space)), [wanted])
-    part = space.take(rows)
-    columns = np.flatnonzero(document_frequencies(part.masses) >= (2 if len(rest) else 1))
-    part = part.over(columns)
+class Share:
+    """Random documents, enough for `count` clusters, over the terms that they have in common."""
 
-    seeds = seeds_from(part.directions, rough[rows], 2 * count if count <= MOST_FINE else count, random)
-    labels = ladder(part.directions, nearest(part.directions, seeds), count)
-    labels = settle_by_likelihood(part.masses, labels, 3)
+    def __init__(self, space: Space, count: int, random: np.random.Generator) -> None:
+        wanted = max(len(space) * ENTRIES // space.masses.nnz, DOCUMENTS_PER_CLUSTER * count)
+        self.rows, self._rest = np.split(random.permutation(len(space)), [wanted])
+        part = space.take(self.rows)
+        self._columns = np.flatnonzero(document_frequencies(part.masses) >= (2 if len(self._rest) else 1))
+        self.space, self._whole = part.over(self._columns), space
+        self._count, self._random = count, random
 
-    everyone = np.zeros(len(space), np.intp)
-    everyone[rows] = labels
-    everyone[rest] = (space.masses[rest][:, columns] @ log_probabilities(part.masses, labels)).argmax(axis=1)
-    return everyone
+    def fine_clusters(self, rough: Labels) -> Labels:
+        """At most `count` clusters of all documents, grown from some of the rough ones."""
+        directions, count = self.space.directions, self._count
+        seeds = seeds_from(
+            directions, rough[self.rows], 2 * count if count <= MOST_FINE else count, self._random
+        )
+        return self.settled(ladder(directions, nearest(directions, seeds), count))
+
+    def settled(self, labels: Labels) -> Labels:
+        """Settle this share's labels by likelihood, and give every other document its likeliest."""
+        labels = settle_by_likelihood(self.space.masses, labels, 3)
+        weights = np.zeros((self._whole.masses.shape[1], labels.max() + 1), np.float32)
+        weights[self._columns] = log_probabilities(self.space.masses, labels)
+        everyone = np.zeros(len(self._whole), np.intp)
+        everyone[self.rows] = labels
+        everyone[self._rest] = (self._whole.masses[self._rest] @ weights).argmax(axis=1)
+        return everyone
 
 
 def ladder(directions: csr_array, labels: Labels, k: int) -> Labels:

@@ -4,9 +4,11 @@ A document is always judged against its own cluster without itself, or it would 
 """
 
 from collections.abc import Callable
+from functools import cache, cached_property
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from mftsc_spark.core.matrices import Floats, Labels, cluster_sums, flat_places, renumber, row_sums
@@ -16,7 +18,26 @@ SETTLED = 0.002  # the share of documents that may still be moving
 BACKGROUND_POWER = 0.6  # flattens the corpus's term distribution, so that one rare term decides less
 BACKGROUND_MASS = 0.03  # of an average cluster's, added to each, so that a tiny one cannot live on noise
 
-Gains = Callable[[csr_array, Labels, Floats], Floats]
+
+class _Slice:
+    """Some documents, with what every sweep needs of them."""
+
+    def __init__(self, documents: csr_array, labels: Labels, count: int) -> None:
+        self.documents, self.own = documents, labels
+        self.rows = np.arange(len(labels))
+        self.lengths = np.diff(documents.indptr)
+        self.count = count
+
+    @cached_property
+    def masses(self) -> Floats:
+        return row_sums(self.documents, self.documents.data)
+
+    @cached_property
+    def offsets(self) -> NDArray[np.intp]:
+        return self.documents.indices * np.intp(self.count)
+
+
+Gains = Callable[[_Slice, Floats], Floats]
 
 
 def settle_by_cosine(directions: csr_array, labels: Labels, sweeps: int) -> Labels:
@@ -30,15 +51,21 @@ def settle_by_likelihood(masses: csr_array, labels: Labels, sweeps: int, inertia
     A document moves only for a gain above `inertia`.
     """
     background = _background(masses)
+    entry_background = cache(lambda part: background[part.documents.indices])
 
-    def gains(documents: csr_array, own: Labels, sums: Floats) -> Floats:
+    def gains(part: _Slice, sums: Floats) -> Floats:
         totals, padding = _totals(sums)
-        result = documents @ _log_probabilities(sums, background)
-        rest = (sums.take(flat_places(documents, own, sums.shape[1])) - documents.data).clip(0)
-        rest_total = (totals[own] - row_sums(documents, documents.data)).clip(0) + padding
-        share = 1 / np.repeat(rest_total, np.diff(documents.indptr))
-        probability = rest * share + background[documents.indices] * (1 + padding * share)
-        result[np.arange(len(own)), own] = row_sums(documents, documents.data * np.log(probability)) + inertia
+        result = part.documents @ _log_probabilities(sums, background)
+        others = (totals[part.own] - part.masses).clip(0) + padding
+        entries = sums.take(part.offsets + np.repeat(part.own, part.lengths))
+        entries -= part.documents.data
+        np.maximum(entries, 0, out=entries)
+        entries += entry_background(part) * np.repeat(others + padding, part.lengths)
+        np.log(entries, out=entries)
+        entries *= part.documents.data
+        result[part.rows, part.own] = (
+            row_sums(part.documents, entries) - part.masses * np.log(others) + inertia
+        )
         return result
 
     return _settle(masses, labels, sweeps, gains)
@@ -69,8 +96,8 @@ def _log_probabilities(sums: Floats, background: Floats) -> Floats:
     return np.log(table, out=table)
 
 
-def _cohesion_gains(documents: csr_array, own: Labels, sums: Floats) -> Floats:
-    squares, dots, rows = np.einsum("tc,tc->c", sums, sums), documents @ sums, np.arange(len(own))
+def _cohesion_gains(part: _Slice, sums: Floats) -> Floats:
+    squares, dots, rows, own = np.einsum("tc,tc->c", sums, sums), part.documents @ sums, part.rows, part.own
     gains = np.sqrt(squares + 1 + 2 * dots) - np.sqrt(squares)
     gains[rows, own] = np.sqrt(squares[own]) - np.sqrt(np.abs(squares[own] + 1 - 2 * dots[rows, own]))
     return gains
@@ -82,14 +109,14 @@ def _settle(matrix: csr_array, labels: Labels, sweeps: int, gains: Gains) -> Lab
     sums = cluster_sums(matrix, labels)
     count = sums.shape[1]
     cuts = np.unique(np.linspace(0, len(labels), SLICES + 1).astype(int))
-    slices = [(labels[start:end], matrix[start:end]) for start, end in pairwise(cuts)]
+    slices = [_Slice(matrix[start:end], labels[start:end], count) for start, end in pairwise(cuts)]
     for _ in range(sweeps):
         moves = 0
-        for own, documents in slices:
-            best = gains(documents, own, sums).argmax(axis=1)
+        for part in slices:
+            own, best = part.own, gains(part, sums).argmax(axis=1)
             staying = np.bincount(labels, minlength=count) - np.bincount(own[best != own], minlength=count)
             rows = np.flatnonzero((best != own) & (staying[own] > 0))
-            moving = documents[rows]
+            moving = part.documents[rows]
             np.subtract.at(sums.reshape(-1), flat_places(moving, own[rows], count), moving.data)
             np.add.at(sums.reshape(-1), flat_places(moving, best[rows], count), moving.data)
             own[rows] = best[rows]  # a view of `labels`

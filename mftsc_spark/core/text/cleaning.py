@@ -26,7 +26,7 @@ _QUOTED = r"^[ \t|]*>|(?: wrote| writes| schrieb .*|écrit ?):\s*$|^\s*(?:sent f
 _HISTORY = r"^\s*-{2,} ?(?:original|forwarded) message"
 _SENDER, _HEADER = r"^(?:from|von|de) ?:", r"^(?:sent|date|to|gesendet|envoyé) ?:"
 _SIGN_OFF = r"^\s*(?:--|(?:best |kind |warm |with |yours )?(?:regards|sincerely),?)\s*$"
-_HAS_WORDS = r"\pL{2}[\s\S]*\pL{2}"
+_HAS_WORDS = r"[^\x00-@\[-`{-~]{3}"  # letters; RE2 is slow to compile \pL
 
 
 def own_words(texts: pa.Array) -> pa.Array:

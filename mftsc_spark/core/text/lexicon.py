@@ -19,33 +19,42 @@ class Lexicon:
         self._stop_words = stop_words(language).union(*map(stop_words, UNSPACED_LANGUAGES))
         if with_english:  # it finds its way into the other languages of a mixed corpus
             self._stop_words |= stop_words("en")
-        self._terms: dict[str, str | None] = {}
-        self._unwanted = {
-            self._stem(fold(word))
-            for entry in user_stop_words
-            for chunk in entry.split()
-            for word in words(chunk, japanese)
-        }
+        self._terms: dict[str, str] = {}
+        self._unwanted: set[str] = set()
+        listed = (
+            word for entry in user_stop_words for chunk in entry.split() for word in words(chunk, japanese)
+        )
+        self._unwanted = {self.term(word).removeprefix(HINT) for word in listed}
+        self._terms.clear()
 
-    def term(self, word: str) -> str | None:
-        """A word's stem; a hint for a stop word or a lone letter; None for one that the user removed."""
-        if word not in self._terms:
+    def term(self, word: str) -> str:
+        """A word's stem; a hint for a stop word or a lone letter; nothing for one that the user removed."""
+        if (term := self._terms.get(word)) is None:
             if len(self._terms) >= CACHED_WORDS:
                 self._terms.clear()
-            self._terms[word] = self._new_term(fold(word))
-        return self._terms[word]
+            term = self._terms[word] = self._new_term(fold(word))
+        return term
 
-    def parts(self, word: str) -> list[str]:
-        """Terms inside a word: the words of a compound, and as hints the characters of a Chinese word."""
+    def terms(self, word: str, detailed: bool) -> list[tuple[str, str]]:
+        """Each term, and how it is written. Details are hints and the words inside a compound."""
+        term = self.term(word)
+        if not term or not detailed:
+            return [(term, word)] if term and term[0] != HINT else []
         if "-" in word:
-            terms = (self.term(part) for part in word.split("-") if not part.isdigit())
-            return [term for term in terms if term and term[0] != HINT]
-        return [HINT + letter for letter in word] if not word.isascii() and UNSPACED.match(word) else []
+            parts = [(self.term(part), part) for part in word.split("-") if not part.isdigit()]
+            return [(term, word), *(part for part in parts if part[0] and part[0][0] != HINT)]
+        if not word.isascii() and UNSPACED.match(word):
+            return [(term, word), *((HINT + letter, letter) for letter in word)]
+        return [(term, word)]
 
-    def _new_term(self, word: str) -> str | None:
-        stem = self._stem(word) or word
-        if self._unwanted and not self._unwanted.isdisjoint([stem, *map(self._stem, word.split("-"))]):
-            return None
+    def _new_term(self, word: str) -> str:
+        if "-" in word and word not in self._stop_words:
+            parts = [self.term(part).removeprefix(HINT) for part in word.split("-")]
+            stem = "-".join(parts) if all(parts) else ""
+        else:
+            stem = self._stem(word) or word
+        if stem in self._unwanted:
+            return ""
         is_lone_letter = len(word) == 1 and not UNSPACED.match(word)
         return HINT + word if word in self._stop_words or is_lone_letter else stem
 

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import chain
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +13,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
+from mftsc_spark.core.matrices import document_frequencies
 from mftsc_spark.core.text.chunks import Chunks, as_text
 from mftsc_spark.core.text.cleaning import CUE, own_words
 from mftsc_spark.core.text.languages import (
@@ -27,6 +30,7 @@ CACHED_CHUNK_LENGTH = 40
 UNKNOWN = ""  # first in a fixed vocabulary: it stands for every term that is not there
 DETECTION_TEXTS = 4_000
 DETECTION_LETTERS = 600
+_CUE = -1  # among a chunk's columns: its text needs cleaning
 
 
 @dataclass(frozen=True)
@@ -60,12 +64,7 @@ class Tokenizer:
 
     def count(self, texts: pa.Array) -> TermCounts:
         """Counts over these texts' own terms. A null or invalid text gives an empty row."""
-        counter = shared_counter(self)
-        counts = counter.count(texts)
-        used = np.bincount(counts.indices, minlength=counts.shape[1]) > 0
-        columns = (np.cumsum(used, dtype=np.int32) - 1)[counts.indices]
-        terms = [counter.terms[column] for column in np.flatnonzero(used)]
-        return TermCounts(terms, csr_array((counts.data, columns, counts.indptr), (len(texts), len(terms))))
+        return shared_counter(self).count_own_terms(texts)
 
     def written_forms(self, texts: pa.Array) -> Counter[tuple[str, str]]:
         """How often each (term, word in lower case) occurs."""
@@ -73,9 +72,8 @@ class Tokenizer:
         for lexicon, _, chunks in self.by_language(as_text(texts)):
             for chunk, count in zip(chunks.distinct, np.bincount(chunks.sequence).tolist(), strict=False):
                 for word in words(chunk, lexicon.japanese):
-                    for part in {word, *word.split("-")} if self.detailed else [word]:
-                        if term := lexicon.term(part):
-                            forms[term, part.lower()] += count
+                    for term, written in lexicon.terms(word, self.detailed):
+                        forms[term, written.lower()] += count
         return forms
 
     def by_language(self, texts: pa.Array) -> Iterator[tuple[Lexicon, NDArray[np.intp], Chunks]]:
@@ -125,6 +123,7 @@ class TermCounter:
     def __init__(self, tokenizer: Tokenizer, vocabulary: tuple[str, ...] | None = None) -> None:
         self.tokenizer = tokenizer
         self.terms = list(vocabulary or [])
+        self.first_words: list[str] = []  # the word in which each term was met
         self._grows = vocabulary is None
         self._columns = {term: column for column, term in enumerate(self.terms)}
         self._known: dict[Lexicon, dict[str, tuple[int, ...]]] = {}
@@ -132,7 +131,7 @@ class TermCounter:
     def count(self, texts: pa.Array) -> csr_array:
         texts = as_text(texts)
         if self._grows and len(self.terms) > CACHED_CHUNKS:
-            self.terms, self._columns, self._known = [], {}, {}
+            self.terms, self.first_words, self._columns, self._known = [], [], {}, {}
         parts = self._count_as_they_are(texts, np.arange(len(texts)))
         cued = np.concatenate([rows[cues] for rows, _, cues in parts])
         if len(cued):
@@ -147,30 +146,37 @@ class TermCounter:
             offset += len(rows)
         return vstack([counts for _, counts, _ in parts], format="csr")[latest]
 
+    def count_own_terms(self, texts: pa.Array) -> TermCounts:
+        counts = self.count(texts)
+        used = document_frequencies(counts) > 0
+        columns = (np.cumsum(used, dtype=np.int32) - 1)[counts.indices]
+        terms = [self.terms[column] for column in np.flatnonzero(used).tolist()]
+        return TermCounts(terms, csr_array((counts.data, columns, counts.indptr), (len(texts), len(terms))))
+
     def _count_as_they_are(
         self, texts: pa.Array, rows: NDArray[np.intp]
     ) -> list[tuple[NDArray[np.intp], csr_array, NDArray[np.bool_]]]:
         """For each language: its rows, their counts, and which of them need cleaning."""
         parts = []
         for lexicon, own_rows, chunks in self.tokenizer.by_language(texts):
-            columns = pa.array(self._columns_of(chunks.distinct, lexicon), pa.list_(pa.int32()))
-            found = columns.values.to_numpy()
-            is_term = (found >= 0).astype(np.int32)
-            starts = columns.offsets.to_numpy()
-            shape = (len(columns), len(self.terms))
-            is_cue = np.zeros(len(columns), np.int32)
-            is_cue[np.searchsorted(starts, np.flatnonzero(found < 0), "right") - 1] = 1
-            kept_starts = np.concatenate([[0], np.cumsum(is_term)]).astype(np.int32)[starts]
-            terms = csr_array((is_term[found >= 0], found[found >= 0], kept_starts), shape)
-            occurrences = chunks.matrix()
-            parts.append((rows[own_rows], occurrences @ terms, occurrences @ is_cue > 0))
+            columns = self._columns_of(chunks.distinct, lexicon)
+            lengths = np.fromiter(map(len, columns), np.int32, len(columns))
+            found = np.fromiter(chain.from_iterable(columns), np.int32)
+            occurrences, needs_cleaning = chunks.matrix(), np.zeros(len(own_rows), bool)
+            if len(cues := np.flatnonzero(found == _CUE)):
+                is_cue = np.bincount(np.searchsorted(lengths.cumsum(), cues, "right"), minlength=len(lengths))
+                needs_cleaning = occurrences @ is_cue.astype(np.int32) > 0
+                lengths, found = lengths - is_cue, found[found != _CUE]
+            starts = np.concatenate([[0], lengths.cumsum()], dtype=np.int32)
+            terms = csr_array((np.ones(len(found), np.int32), found, starts), (len(lengths), len(self.terms)))
+            parts.append((rows[own_rows], occurrences @ terms, needs_cleaning))
         return parts
 
-    def _columns_of(self, chunks: list[str], lexicon: Lexicon) -> list[tuple[int, ...] | None]:
+    def _columns_of(self, chunks: list[str], lexicon: Lexicon) -> list[tuple[int, ...]]:
         known = self._known.setdefault(lexicon, {})
         if len(known) > CACHED_CHUNKS:
             known.clear()
-        found = list(map(known.get, chunks))
+        found: list[Any] = list(map(known.get, chunks))
         for place in [place for place, columns in enumerate(found) if columns is None]:
             chunk = chunks[place]
             found[place] = columns = self._analyse(chunk, lexicon)
@@ -179,22 +185,17 @@ class TermCounter:
         return found
 
     def _analyse(self, chunk: str, lexicon: Lexicon) -> tuple[int, ...]:
-        """A chunk's columns, and -1 if it is a cue for cleaning."""
-        terms = []
+        columns = []
         for word in words(chunk, lexicon.japanese):
-            term = lexicon.term(word)
-            if term and self.tokenizer.detailed:
-                terms += [term, *lexicon.parts(word)]
-            elif term and term[0] != HINT:
-                terms.append(term)
-        if self._grows:
-            for term in terms:
-                if self._columns.setdefault(term, len(self.terms)) == len(self.terms):
+            for term, written in lexicon.terms(word, self.tokenizer.detailed):
+                if self._grows and term not in self._columns:
+                    self._columns[term] = len(self.terms)
                     self.terms.append(term)
-        columns = tuple(
-            self._columns.get(term, 0) for term in terms if term[0] != HINT or term in self._columns
-        )
-        return (*columns, -1) if CUE.search(chunk) else columns
+                    self.first_words.append(written)
+                column = self._columns.get(term)
+                if column is not None or term[0] != HINT:
+                    columns.append(column or 0)
+        return (*columns, _CUE) if CUE.search(chunk) else tuple(columns)
 
 
 shared_counter = lru_cache(maxsize=2)(TermCounter)  # a worker keeps its cache from task to task

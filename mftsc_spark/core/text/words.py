@@ -1,6 +1,7 @@
 """What counts as a word, in any script."""
 
 import html
+import re
 import unicodedata
 from collections.abc import Callable
 from functools import cache
@@ -24,7 +25,8 @@ _NOISE = regex.compile(
     r"|(?<![\w.-])(?:[a-z\d-]++\.){1,8}(?:(?:com|org|edu|gov)\b(?:/[!-~]*+)?|[a-z]{2,3}/[!-~]{8,}+)"
     r"|(?<![a-z:])\\[a-z]++"  # TeX commands
 )
-_MAY_HOLD_NOISE = regex.compile(r"[.@\\:]")
+_NO_LETTERS = re.compile(r"[ -%'-@]*")
+_MAY_HOLD_NOISE = re.compile(r"[.@\\:]")
 _INVISIBLE = regex.compile(r"[\p{Cf}\p{Variation_Selector}]")
 _LOOKALIKES = str.maketrans("’ʼ‐‑", "''--")
 _NUMBER = regex.compile(r"(?i)[\d\W]++(?:st|nd|rd|th|s|am|pm)?")
@@ -46,6 +48,8 @@ def words(chunk: str, japanese: bool = False) -> list[str]:
     """The words of a chunk (text between spaces) as written, less links, addresses, numbers and ids."""
     if chunk.isascii() and chunk.isalpha():
         return [chunk] if len(chunk) <= MAX_WORD_LENGTH else []
+    if _NO_LETTERS.fullmatch(chunk):
+        return []
     chunk = plain_text(chunk)
     if _MAY_HOLD_NOISE.search(chunk):
         chunk = _NOISE.sub(" ", chunk)
