@@ -24,7 +24,7 @@ def session(settings: SparkSettings, *, catalog: bool, meanwhile: Thread) -> Ite
     """Under spark-submit, its settings stand. Otherwise Spark runs on this machine, sized to it."""
     builder = SparkSession.builder.appName("mftsc")
     is_submitted = "PYSPARK_GATEWAY_PORT" in os.environ
-    conf = {} if is_submitted else _own_settings(settings.master or "local[*]")
+    conf = {} if is_submitted else own_settings(settings.master or "local[*]")
     conf |= {"spark.master": settings.master} if settings.master else {}
     conf |= dict(pair.split("=", 1) for pair in settings.conf)
     if catalog and "spark.sql.catalogImplementation" not in conf:
@@ -51,7 +51,7 @@ def needs_catalog(settings: SparkSettings, inputs: Sequence[str]) -> bool:
     return bool(getattr(settings, "table", None) or may_be_tables)
 
 
-def _own_settings(master: str) -> dict[str, str]:
+def own_settings(master: str) -> dict[str, str]:
     quiet = f"-Dlog4j2.configurationFile={Path(__file__).with_name('log4j2.properties').as_uri()}"
     conf = {"spark.ui.showConsoleProgress": "false", "spark.driver.extraJavaOptions": quiet}
     if not master.startswith("local"):
@@ -65,6 +65,7 @@ def _own_settings(master: str) -> dict[str, str]:
         "spark.driver.memory": f"{max(768, min(memory // 2, 1024 + 512 * cores))}m",
         "spark.driver.extraJavaOptions": f"{quiet} -XX:+UseParallelGC -XX:TieredStopAtLevel=1",
         "spark.sql.shuffle.partitions": str(cores),
+        "spark.sql.files.maxPartitionBytes": "32m",  # text is slow work for its size, so cut it finely
     }
 
 

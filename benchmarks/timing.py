@@ -1,0 +1,50 @@
+"""Time a whole command, cold, and watch the memory of all its processes."""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+MFTSC = [sys.executable, "-m", "mftsc_spark"]
+
+
+@dataclass(frozen=True)
+class Timing:
+    seconds: float
+    gigabytes: float  # the peak of the summed resident memory
+    cores: float  # busy, on average, on the whole machine
+
+
+def timed(*command: object) -> Timing:
+    """The clock stops when the command ends, or prints only `done`."""
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+        psutil.cpu_percent()
+        start, peak = time.perf_counter(), 0
+        process = psutil.Popen([str(part) for part in command], stdout=output, stderr=errors)
+        while process.poll() is None and output.tell() != len("done\n"):
+            with suppress(psutil.Error):
+                peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children(True)]))
+            with suppress(subprocess.TimeoutExpired, psutil.TimeoutExpired):
+                process.wait(0.25)
+        timing = Timing(
+            time.perf_counter() - start, peak / 1e9, psutil.cpu_percent() * psutil.cpu_count() / 100
+        )
+        if process.wait():
+            errors.seek(0)
+            raise SystemExit(f"{command} failed:\n{errors.read()[-3000:]}")
+    return timing
+
+
+def ours(command: str, *arguments: object, out: Path) -> Timing:
+    shutil.rmtree(out, ignore_errors=True)
+    return timed(*MFTSC, command, *arguments, "--out", out)
+
+
+def peer(job: str, source: Path, out: Path, extra: object = 0) -> Timing:
+    return timed(sys.executable, Path(__file__).with_name("peers.py"), job, source, out, extra)
