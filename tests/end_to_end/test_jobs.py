@@ -1,7 +1,7 @@
 """Each file in jobs/ under spark-submit."""
 
 import json
-import signal
+from contextlib import suppress
 
 import psutil
 import pyarrow.parquet as pq
@@ -64,14 +64,13 @@ def test_the_other_jobs_on_one_machine(machine, jobs, check):
 def test_a_job_outlives_its_executors(machine, jobs, check, job):
     driver = machine.submit(TWO_EXECUTORS, *jobs[job])
     driver.run_until(lambda: any(machine.folder.glob(f"{job}/runs/*/assignments")))
-    executors = [
-        child
-        for child in psutil.Process(driver.pid).children()
-        if child.name() == "java" and "--executor-id" in child.cmdline()
-    ]
-    assert len(executors) == 2
-    for executor in executors:
-        executor.send_signal(signal.SIGKILL)
+    killed = 0
+    for child in psutil.Process(driver.pid).children():
+        with suppress(psutil.NoSuchProcess):  # Hadoop's chmod processes come and go
+            if "--executor-id" in child.cmdline():
+                child.kill()
+                killed += 1
+    assert killed == 2
     assert "Lost executor" in driver.finish()
     check(job)
 

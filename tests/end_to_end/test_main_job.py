@@ -10,7 +10,7 @@ def test_the_job_finds_the_topics_under_spark_submit(first_night, latest):
     assert run.record["evaluation"]["nmi"] > 0.5
 
 
-def test_ansi_mode_and_the_file_system_change_nothing(spark, first_night, latest, tmp_path):
+def test_ansi_mode_and_the_file_system_change_nothing(spark, machine, first_night, latest, tmp_path):
     from mftsc_spark.config.commands import ClusterSettings
     from mftsc_spark.pipeline.cluster import cluster
 
@@ -19,7 +19,7 @@ def test_ansi_mode_and_the_file_system_change_nothing(spark, first_night, latest
     session.conf.set("spark.sql.ansi.enabled", "false")
     session.conf.set("fs.viewfs.mounttable.nightly.link./data", tmp_path.as_uri())
     settings = expected.record["settings"] | {"out": "viewfs://nightly/data/out"}
-    cluster(session, expected.record["input"]["paths"], ClusterSettings(**settings))
+    cluster(session, [str(machine.tickets)], ClusterSettings(**settings))
     run = latest(tmp_path / "out")
     assert run.cluster_of == expected.cluster_of
     assert (run.folder / "clusters.json").read_text() == (expected.folder / "clusters.json").read_text()

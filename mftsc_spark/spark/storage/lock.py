@@ -77,18 +77,19 @@ class Lock:
 
     def _live_rival(self) -> str | None:
         """Describe another live writer, breaking the locks of dead ones on the way."""
-        for name, _, _ in self.folder.children():
+        for name, _, made in self.folder.children():
             if name == self._name or not re.fullmatch(f"_lock-{TOKEN}", name):
                 continue
-            owner = self._owner_of(name)
-            if owner and self._last_sign(self._name) - self._last_sign(name) < LEASE_SECONDS:
+            if self._last_sign(self._name) - self._last_sign(name, made) < LEASE_SECONDS:
+                owner = self._owner_of(name)
+                if owner is None:
+                    continue  # It is still announcing itself, so it will see us.
                 if not _died_here(_witness(owner, name)):
                     return f"process {owner.pid} on {owner.host}"
                 _witness(owner, name).unlink(missing_ok=True)
-            # With no owner yet, a live rival has still to look for us, and to check its lock.
             self.folder.delete(f"{name}/owner")
             self.folder.delete(name)
-        return None if self.is_held() else "just starting"
+        return None
 
     def _owner_of(self, name: str) -> _Owner | None:
         try:
@@ -96,8 +97,8 @@ class Lock:
         except ValidationError:
             return None
 
-    def _last_sign(self, name: str) -> float:
-        return max((child.modified for child in self.folder.children(name)), default=0.0)
+    def _last_sign(self, name: str, if_empty: float = 0.0) -> float:
+        return max((child.modified for child in self.folder.children(name)), default=if_empty)
 
     def _beat_until(self, done: threading.Event) -> None:
         while not done.wait(HEARTBEAT_SECONDS):

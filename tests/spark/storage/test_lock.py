@@ -55,6 +55,16 @@ def test_a_lock_from_another_host_holds_until_its_lease_ends(out):
     assert not owner.parent.exists()
 
 
+def test_a_lock_with_no_owner_yet_is_left_alone_and_blocks_nothing(out):
+    starting = out.path / "_lock-0123456789ab"
+    starting.mkdir(parents=True)
+    out.publish("1")
+    assert starting.exists()
+    os.utime(starting, (1, 1))
+    out.publish("2")
+    assert not starting.exists()
+
+
 def test_the_heartbeat_renews_the_lease(out, monkeypatch):
     monkeypatch.setattr(lock, "HEARTBEAT_SECONDS", 0.05)
     with out.begin("1"):
