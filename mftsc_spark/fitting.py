@@ -139,7 +139,7 @@ def _clusters(
     elif result and result.merges is not None and k:
         labels = refinement.polish(refinement.rough)
     else:
-        labels = refinement.to(k or refinement.natural_k(), settings.fits)
+        labels = refinement.to(k, settings.fits)
     return linear_chooser(training, labels[: len(training)], k, refinement.emphasis), yesterday is not None
 
 

@@ -1,5 +1,8 @@
+import csv
 import os
+import random
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -24,3 +27,62 @@ def spark(tmp_path_factory):
     session.sparkContext.setLogLevel("OFF")
     yield session
     session.stop()
+
+
+class Synthetic:
+    """Seeded corpora of made-up words: each topic has its own, and all share some."""
+
+    @staticmethod
+    def words(name, count):
+        rng = random.Random(name)
+        return [
+            "".join(rng.choice("bdfgklmnprtvz") + rng.choice("aou") for _ in range(4)) + "x"
+            for _ in range(count)
+        ]
+
+    @classmethod
+    def corpus(cls, sizes, seed=0, length=24, own=0.5):
+        """Texts and their topics, shuffled, from {topic: documents}."""
+        rng, common, rows = random.Random(seed), cls.words("common", 400), []
+        for topic, size in sizes.items():
+            vocabulary = cls.words(topic, 80)
+            for _ in range(size):
+                pools = [vocabulary if rng.random() < own else common for _ in range(length)]
+                rows.append((" ".join(pool[int(len(pool) * rng.random() ** 2)] for pool in pools), topic))
+        rng.shuffle(rows)
+        return [text for text, _ in rows], [topic for _, topic in rows]
+
+
+@pytest.fixture(scope="session")
+def synthetic():
+    return Synthetic
+
+
+@pytest.fixture(scope="session")
+def tickets():
+    with (Path(__file__).parents[1] / "examples/tickets.csv").open() as file:
+        return list(csv.DictReader(file))
+
+
+@pytest.fixture(scope="session")
+def fitted():
+    """Fit on a list of texts, with no JVM."""
+    from mftsc_spark.config.fit import FitSettings
+    from mftsc_spark.core.sample import Sample
+    from mftsc_spark.fitting import fit
+
+    return lambda texts, earlier=None, **settings: fit(
+        Sample.of_all(texts), FitSettings(**settings), earlier=earlier
+    )
+
+
+@pytest.fixture(scope="session")
+def ids_of():
+    return lambda model, texts: [row.cluster_id for row in model.assign(texts)]
+
+
+@pytest.fixture(scope="session")
+def nmi():
+    from mftsc_spark.core.evaluation import contingency, scores
+
+    return lambda classes, clusters: scores(contingency(classes, clusters))["nmi"]

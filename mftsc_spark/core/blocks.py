@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from typing import Generic, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
 B = TypeVar("B", covariant=True)
 R = TypeVar("R")
@@ -25,7 +25,7 @@ class Blocks(Protocol[B]):
 
 
 @dataclass(frozen=True)
-class LocalBlocks(Generic[B]):
+class LocalBlocks(Blocks[B]):
     blocks: Sequence[B]
 
     def map(self, kernel: Callable[[B], R]) -> "LocalBlocks[R]":

@@ -85,7 +85,13 @@ class Training:
         )
         texts = sample.texts.take(first)
         return cls(
-            vocabulary, texts, written[first], counts[first], rows, copies.astype(np.int64), sample.rate
+            vocabulary,
+            texts,
+            written[first],
+            counts[first],
+            rows.astype(float),
+            copies.astype(np.int64),
+            sample.rate,
         )
 
     def __len__(self) -> int:

@@ -3,9 +3,11 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 from pyspark import RDD, StorageLevel
+
+from mftsc_spark.core.blocks import Blocks
 
 B = TypeVar("B")
 R = TypeVar("R")
@@ -14,8 +16,8 @@ FAN_IN = 16  # about the most partial results that meet in one place, the driver
 
 
 @dataclass(frozen=True)
-class RddBlocks(Generic[B]):
-    """`core.blocks.Blocks` over an RDD that holds at least one block."""
+class RddBlocks(Blocks[B]):
+    """An RDD that holds at least one block."""
 
     rdd: "RDD[B]"
 

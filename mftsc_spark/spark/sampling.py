@@ -47,7 +47,7 @@ def draw_sample(documents: DataFrame, *, rows: int, size: int, max_document_byte
     winners = texts.where(wanted).select("hash", F.substring(TEXT, 1, SAMPLE_LETTERS).cast("binary"))
     if copies[:taken].sum() > 1.5 * taken:
         winners = winners.dropDuplicates(["hash"])
-    fetched = dict(winners.collect())
+    fetched = {row[0]: row[1] for row in winners.collect()}
 
     order = sorted(copies_of.keys() & fetched.keys())
     sample = as_text(pa.array([bytes(fetched[each]) for each in order], pa.binary()))

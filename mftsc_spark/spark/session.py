@@ -39,7 +39,7 @@ def session(settings: SparkSettings, *, catalog: bool, meanwhile: Thread) -> Ite
     try:
         yield spark
     finally:
-        if is_submitted or not spark.sparkContext.master.startswith("local["):
+        if is_submitted or not str(spark.sparkContext.master).startswith("local["):
             spark.stop()  # a local JVM goes with this process, and sooner
 
 

@@ -25,6 +25,7 @@ FINE_PER_CLUSTER = (3, 2, 4)
 FINE_WITHOUT_K = 100
 POLISH_SWEEPS = 20
 STEADINESS_POWER = 4
+SKEW_WEIGHTS = ((1.5, 2.1), (0.2, 2.5))  # from the largest cluster over the average, to affinity's weight
 FINENESS = 0.05
 THREADS = 2
 
@@ -45,12 +46,15 @@ class Refinement:
         emphasis = space.emphasis(scouts)
         return cls(space.emphasised(emphasis), emphasis, rough, scouts, seed)
 
-    def to(self, k: int, fits: int) -> Labels:
+    def to(self, k: int | None, fits: int) -> Labels:
         """At most k clusters; fewer only where documents are too few or too alike."""
-        fits = fits if k <= MOST_FINE // 2 else min(fits, SCOUTS)
-        even, skewed = zip(*_side_by_side(lambda fit: self._opinions(fit, k), range(fits)), strict=True)
-        votes = _ballots([(even, _steadiness(even)), (skewed, _steadiness(skewed))])
-        return self.polish(_agree(votes, k, np.random.default_rng(self.seed)))
+        count = k or self.natural_k()
+        fits = fits if count <= MOST_FINE // 2 else min(fits, SCOUTS)
+        even, skewed = zip(*_side_by_side(lambda fit: self._opinions(fit, count), range(fits)), strict=True)
+        # A k of our own choosing came from affinities, so they are heard out.
+        hearing = max(_skew(even), 0 if k else 1)
+        votes = _ballots([(even, _steadiness(even)), (skewed, hearing * _steadiness(skewed))])
+        return self.polish(_agree(votes, count, np.random.default_rng(self.seed)))
 
     def polish(self, labels: Labels) -> Labels:
         return settle_by_likelihood(self.space.masses, labels, POLISH_SWEEPS)
@@ -65,7 +69,8 @@ class Refinement:
         for fine in self.scouts:
             likeness = Likeness.of(self.space.directions, fine)
             closest = (likeness.affinities() - 2 * np.eye(len(likeness.sizes))).max(axis=1)
-            counts.append(1 + (-likeness.by_affinity().costs < fineness * np.median(closest).clip(0)).sum())
+            apart = -likeness.by_affinity().costs < fineness * np.median(closest).clip(0)
+            counts.append(1 + int(apart.sum()))
         return round(np.mean(counts))
 
     def _opinions(self, fit: int, k: int) -> tuple[Labels, Labels]:
@@ -87,6 +92,12 @@ def _share(space: Space, k: int | None, seed: int, fit: int) -> Share:
 def _side_by_side(work: Callable[[int], T], fits: Iterable[int]) -> list[T]:
     with ThreadPoolExecutor(THREADS) as pool:
         return list(pool.map(work, fits))
+
+
+def _skew(even: tuple[Labels, ...]) -> float:
+    """Classes are skewed when even the rule that likes even sizes ends with one large cluster."""
+    largest = np.median([np.bincount(labels).max() / np.bincount(labels).mean() for labels in even])
+    return float(np.interp(largest, *SKEW_WEIGHTS))
 
 
 def _steadiness(fits: tuple[Labels, ...]) -> float:

@@ -79,7 +79,7 @@ class Tokenizer:
     def by_language(self, texts: pa.Array) -> Iterator[tuple[Lexicon, NDArray[np.intp], Chunks]]:
         """Each language's lexicon, rows and chunks."""
         choice = self._choose_languages(texts)
-        for language in np.flatnonzero(np.bincount(choice)) if len(texts) else [0]:
+        for language in np.unique(choice).tolist() if len(texts) else [0]:
             rows = np.flatnonzero(choice == language)
             yield (
                 self._lexicon(language),

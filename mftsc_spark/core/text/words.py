@@ -25,6 +25,7 @@ _NOISE = regex.compile(
     r"|(?<![\w.-])(?:[a-z\d-]++\.){1,8}(?:(?:com|org|edu|gov)\b(?:/[!-~]*+)?|[a-z]{2,3}/[!-~]{8,}+)"
     r"|(?<![a-z:])\\[a-z]++"  # TeX commands
 )
+_SIGNS = frozenset("!#$%&*+;<=>?@\\^`|~")
 _NO_LETTERS = re.compile(r"[ -%'-@]*")
 _MAY_HOLD_NOISE = re.compile(r"[.@\\:]")
 _INVISIBLE = regex.compile(r"[\p{Cf}\p{Variation_Selector}]")
@@ -48,7 +49,7 @@ def words(chunk: str, japanese: bool = False) -> list[str]:
     """The words of a chunk (text between spaces) as written, less links, addresses, numbers and ids."""
     if chunk.isascii() and chunk.isalpha():
         return [chunk] if len(chunk) <= MAX_WORD_LENGTH else []
-    if _NO_LETTERS.fullmatch(chunk):
+    if _NO_LETTERS.fullmatch(chunk) or _is_encoded(chunk):
         return []
     chunk = plain_text(chunk)
     if _MAY_HOLD_NOISE.search(chunk):
@@ -64,6 +65,11 @@ def fold(word: str) -> str:
     if word.isascii():
         return word.lower()
     return unicodedata.normalize("NFC", word.replace("İ", "i").casefold())
+
+
+def _is_encoded(chunk: str) -> bool:
+    """An attachment or a formula: long, and full of signs that neither prose nor JSON is made of."""
+    return len(chunk) >= 20 and chunk.isascii() and len(_SIGNS.intersection(chunk)) >= 4
 
 
 def _is_word(run: str) -> bool:

@@ -1,0 +1,134 @@
+import json
+import random
+from collections import Counter
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from mftsc_spark.errors import UserError
+
+FOUR = dict.fromkeys("abcd", 150)
+SKEWED = {"a": 700, "b": 100, "c": 40, "d": 30}
+NOTICES = [
+    "This message is confidential and intended solely for the named addressee. If you received it in error, "
+    "notify the sender and delete every copy. Disclosure or distribution is strictly prohibited.",
+    "Northern Service Centre | Harbour Building, Quayside | Registered in England | Think before printing",
+    "Steps to reproduce: Expected result: Observed behaviour: Severity: Environment:",
+]
+OUTAGE = "The payment gateway is down in the west region and checkout fails with a timeout for every customer"
+
+
+@pytest.mark.parametrize(("sizes", "k"), [(FOUR, 4), (FOUR, None), (SKEWED, 4)])
+def test_even_and_skewed_topics_are_found(synthetic, fitted, ids_of, nmi, sizes, k):
+    texts, topics = synthetic.corpus(sizes)
+    model = fitted(texts, k=k).model
+    assert len(model.clusters) == 4
+    assert nmi(topics, ids_of(model, texts)) > 0.97
+
+
+def test_without_k_a_dominant_topic_stays_whole_and_small_ones_are_at_least_subtopics(synthetic, fitted):
+    texts, topics = synthetic.corpus(SKEWED)
+    rows = list(zip(fitted(texts).model.assign(texts), topics, strict=True))
+    assert len({row.cluster_id for row, topic in rows if topic == "a"}) == 1
+    assert len({(row.subtopic_id, topic) for row, topic in rows}) == len({row.subtopic_id for row, _ in rows})
+
+
+def test_length_does_not_decide_a_cluster(synthetic, fitted, ids_of, nmi):
+    short, long = (synthetic.corpus(dict.fromkeys("abc", 60), length=length) for length in (12, 400))
+    texts = short[0] + long[0]
+    assert nmi(short[1] + long[1], ids_of(fitted(texts, k=3).model, texts)) > 0.95
+
+
+@pytest.mark.parametrize("everywhere", [False, True])
+def test_boilerplate_is_neither_a_topic_nor_a_name(synthetic, fitted, ids_of, nmi, everywhere):
+    texts, topics = synthetic.corpus(FOUR, length=10)
+    rng = random.Random(0)
+    texts = [f"{text}\n{rng.choice(NOTICES + [''] * (not everywhere))}" for text in texts]
+    model = fitted(texts, k=4).model
+    assert nmi(topics, ids_of(model, texts)) > 0.95
+    shown = " ".join(f"{c['name']} {c['terms']} {c['subtopics']}" for c in model.clusters).lower()
+    assert not [word for word in ("confidential", "addressee", "harbour", "reproduce") if word in shown]
+
+
+@pytest.mark.parametrize("report", [OUTAGE, OUTAGE + ", ticket {0}0000"])
+@pytest.mark.parametrize("k", [4, None])
+def test_many_reports_of_one_outage_stand_out(synthetic, fitted, report, k):
+    texts = synthetic.corpus(dict.fromkeys("abcd", 600))[0] + [report.format(n) for n in range(500)]
+    model = fitted(texts, k=k).model
+    counts = Counter(row.subtopic_id for row in model.assign(texts))
+    assert 500 <= counts[model.assign([OUTAGE])[0].subtopic_id] <= 510
+
+
+def test_names_are_distinct_phrases_as_written(fitted, tickets):
+    clusters = fitted([row["text"] for row in tickets], k=6).model.clusters
+    names = [cluster["name"] for cluster in clusters]
+    assert len(set(names)) == 6
+    assert all(any(part in name for name in names) for part in ("credit card", "VPN", "password", "printer"))
+    written = " ".join(row["text"] for row in tickets).lower()
+    for cluster in clusters:
+        for name in [cluster["name"], *(subtopic["name"] for subtopic in cluster["subtopics"])]:
+            assert all(phrase in written for phrase in name.lower().split(", "))
+        assert sum(subtopic["size"] for subtopic in cluster["subtopics"]) == cluster["size"]
+
+
+def test_term_set_supports_are_exact_when_nothing_is_sampled(synthetic, fitted):
+    texts = synthetic.corpus(FOUR)[0]
+    texts += texts[:50]
+    term_sets = fitted(texts, k=4).term_sets
+    assert len(term_sets) > 20
+    for each in term_sets[:50]:
+        assert not each["estimated"]
+        assert each["support"] == sum(set(each["terms"]) <= set(text.split()) for text in texts)
+
+
+def test_contact_details_reach_no_part_of_the_model(fitted, tickets):
+    texts = [
+        f"{row['text']} Mail desk{n % 3}@example.com or ring 555-010-447{n % 3}."
+        for n, row in enumerate(tickets)
+    ]
+    model = fitted(texts, k=6).model
+    stored = json.dumps(model.clusters) + " ".join(model.assigner().vocabulary.forms)
+    assert "[email]" in stored
+    assert not [part for part in ("desk0", "example.com", "010-447") if part in stored]
+
+
+def test_no_quotes_leaves_no_document_in_the_model(fitted, tickets):
+    model = fitted([row["text"] for row in tickets], k=6, quotes=False).model
+    assert not any(row["text"] in json.dumps(model.metadata()) for row in tickets)
+
+
+def test_scores_rank_clear_documents_above_mixed_and_foreign_ones(synthetic, fitted):
+    model = fitted(synthetic.corpus(FOUR)[0], k=4).model
+    a, b = synthetic.words("a", 80), synthetic.words("b", 80)
+    texts = [a[:12], a[:6] + b[:5], [a[70], *synthetic.words("foreign", 30)]]
+    clear, mixed, foreign = model.assign([" ".join(words) for words in texts], explain=True)
+    assert clear.score > mixed.score > foreign.score == 0
+    assert set(clear.matched_terms) <= set(a)
+    assert {mixed.cluster_id, mixed.runner_up_id} == {clear.cluster_id, model.assign([b[0]])[0].cluster_id}
+
+
+WORDS = ["toner", "router", "invoice", "the", "42", "vpn-client", "北京", ""]
+
+
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(
+    st.lists(st.lists(st.sampled_from(WORDS), max_size=5).map(" ".join), min_size=1, max_size=12),
+    st.none() | st.integers(1, 8),
+    st.booleans(),
+)
+def test_a_tiny_corpus_gives_exactly_k_clusters_or_says_why_not(fitted, ids_of, texts, k, refine):
+    bags = [Counter(word for word in text.split() if word not in ("the", "42")) for text in texts]
+    mixes = {frozenset((word, count / bag.total()) for word, count in bag.items()) for bag in bags if bag}
+    if len(mixes) < (k or 1):
+        with pytest.raises(UserError, match=r"distinct document|usable word"):
+            fitted(texts, k=k, refine=refine)
+        return
+    model = fitted(texts, k=k, refine=refine).model
+    ids = ids_of(model, texts)
+    assert [each is not None for each in ids] == [bool(bag) for bag in bags]
+    assert set(ids) - {None} == set(range(k or len(model.clusters)))
+    assert len({cluster["name"] for cluster in model.clusters}) == len(model.clusters)
+    assert sum(cluster["size"] for cluster in fitted(texts, model, k=k).model.clusters) == sum(
+        map(bool, bags)
+    )

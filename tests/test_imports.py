@@ -1,0 +1,41 @@
+"""Which parts of the package may know of which."""
+
+import ast
+import subprocess
+import sys
+from pathlib import Path
+
+PACKAGE = Path(__file__).parents[1] / "mftsc_spark"
+MAY_IMPORT = {
+    "core": {"core", "errors"},
+    "config": {"config", "errors"},
+    "report": {"report"},
+    "spark": {"spark", "core", "config", "errors", "model", "model_format", "fitting", "stages"},
+}
+
+
+def imports():
+    for path in PACKAGE.rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+                for alias in node.names:
+                    yield path.relative_to(PACKAGE), (prefix + alias.name).split(".")
+
+
+def test_only_spark_imports_pyspark():
+    assert {path.parts[0] for path, name in imports() if name[0] == "pyspark"} == {"spark"}
+
+
+def test_imports_point_down():
+    upward = [
+        (path, name)
+        for path, name in imports()
+        if name[0] == "mftsc_spark" and name[1] not in MAY_IMPORT.get(path.parts[0], name)
+    ]
+    assert upward == []
+
+
+def test_the_command_line_starts_without_heavy_imports():
+    code = "import sys, mftsc_spark.cli; print(sorted({'pyspark', 'numpy', 'pyarrow', 'rich'} & set(sys.modules)))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
