@@ -101,7 +101,7 @@ def _mine_roots(
     """Find the sets whose rarest term, their root, is in the strip. Terms are numbered rarest first."""
     supports = census.supports
     pairs = incidence.reduce(methodcaller("pair_supports", strip), add)
-    harvest.spend(np.count_nonzero(pairs.data))
+    harvest.spend(int(np.count_nonzero(pairs.data)))
     roots = np.arange(strip.start, strip.stop)
     head = np.repeat(roots - strip.start, np.diff(pairs.indptr))
     hits = np.flatnonzero((pairs.data >= threshold) & (pairs.indices != head + strip.start))
@@ -150,7 +150,7 @@ def _descend(
     while waiting:
         nodes, heads, widths = waiting.pop()
         counts = bitsets.reduce(methodcaller("meeting_supports", nodes, widths), add)
-        harvest.spend(WORK_PER_STEP * np.count_nonzero(counts >= threshold))
+        harvest.spend(WORK_PER_STEP * int(np.count_nonzero(counts >= threshold)))
         branches = Branches.of(nodes, widths)
         sprouts, supports = sprout(nodes, branches, counts, threshold)
 
