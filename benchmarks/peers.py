@@ -84,7 +84,9 @@ def floor(path: str, out: str) -> None:
         for batch in batches:
             yield pa.record_batch([batch["id"], pc.binary_length(batch["text"])], ["id", "length"])
 
-    spark = SparkSession.builder.master("local[*]").config(map=own_settings("local[*]")).getOrCreate()
+    conf = own_settings("local[*]")
+    del conf["spark.python.daemon.module"]  # it imports our package
+    spark = SparkSession.builder.master("local[*]").config(map=conf).getOrCreate()
     documents = spark.read.parquet(path).select("id", "text")
     documents.mapInArrow(lengths, "id string, length int").write.mode("overwrite").parquet(out)
 

@@ -31,7 +31,7 @@ class ClusteringSettings(Settings):
         50_000, ge=1, description=f"Most distinct texts to fit on; {SAMPLE_ROWS_PER_CLUSTER} times k if more."
     )
     sample_bytes: int = Field(
-        40_000_000, ge=1, description="Most text to fit on; it grows with k as the rows do."
+        32_000_000, ge=1, description="Most text to fit on; it grows with k as the rows do."
     )
     max_terms: int = Field(
         50_000, ge=1, le=1_000_000, description="Most terms in the model, commonest first."

@@ -18,7 +18,7 @@ from mftsc_spark.core.vocabulary import Vocabulary
 STATUSES = ("assigned", "empty", "no_known_terms", "too_large", "unreadable")
 ASSIGNED, EMPTY, NO_KNOWN_TERMS, TOO_LARGE, UNREADABLE = range(len(STATUSES))
 MATCHED_TERMS = 5
-BYTES_AT_ONCE = 8_000_000  # bounds a worker's memory, whatever size of batch Spark sends
+BYTES_AT_ONCE = 48_000_000  # bounds a worker's memory, whatever size of batch Spark sends
 
 
 def schema_of(explain: bool) -> pa.Schema:

@@ -17,6 +17,7 @@ from mftsc_spark.pipeline.runs import (
     read_json,
     write_table,
 )
+from mftsc_spark.spark.assignment import workers_warming
 from mftsc_spark.spark.fitting import fit_documents
 from mftsc_spark.spark.reading import read_documents
 from mftsc_spark.spark.storage import PendingRun, begin_run, read_names
@@ -40,7 +41,7 @@ def cluster(spark: "SparkSession", inputs: Sequence[str], settings: ClusterSetti
             if run.parent:
                 earlier = TopicModel.from_files(run.parent.read_folder("model"))
                 earlier = earlier.renamed(read_names(spark, settings.out, lineage))
-            fit = fit_documents(documents.frame, settings, earlier, unused_ids)
+            fit = fit_documents(documents.frame, settings, earlier, unused_ids, workers_warming(spark))
             clusters, counted = assign_and_count(run, documents, fit.model, settings)
 
             known = {topic.cluster_id for topic in earlier.memory.topics} if earlier else set()

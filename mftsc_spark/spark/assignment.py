@@ -1,9 +1,12 @@
 """Assign every row in one distributed pass."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
+from threading import Thread
 
 import pyarrow as pa
+from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import AtomicType, StringType, StructType
@@ -12,6 +15,8 @@ from mftsc_spark.core import assignment
 from mftsc_spark.core.assignment import Assigner, schema_of
 from mftsc_spark.spark.columns import TEXT, UNREADABLE
 from mftsc_spark.spark.reading import Documents, column
+
+POOLED_BYTES = 24_000_000
 
 
 def write_assignments(
@@ -48,8 +53,41 @@ def write_assignments(
 def _assign_batches(
     assigner: Assigner, explain: bool, batches: Iterable[pa.RecordBatch]
 ) -> Iterator[pa.RecordBatch]:
-    for batch in batches:
+    for batch in _pooled(batches):
         results = assigner.assign(batch.column(0), explain, batch.column(1).to_numpy())
         yield pa.record_batch(
             batch.columns[2:] + results.columns, batch.schema.names[2:] + results.schema.names
         )
+
+
+def _pooled(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """Python's work is per distinct chunk of a batch, so a larger batch costs less for each row."""
+    waiting, size = [], 0
+    for batch in batches:
+        waiting.append(batch)
+        if (size := size + batch.nbytes) >= POOLED_BYTES:
+            yield from pa.Table.from_batches(waiting).combine_chunks().to_batches()
+            waiting, size = [], 0
+    if waiting:
+        yield from pa.Table.from_batches(waiting).combine_chunks().to_batches()
+
+
+@contextmanager
+def workers_warming(spark: SparkSession) -> Iterator[None]:
+    """Executors start their Python workers, which takes seconds, while the driver is busy fitting."""
+
+    def import_only(batches: Iterable[pa.RecordBatch]) -> Iterable[pa.RecordBatch]:
+        schema_of(explain=False)  # unpickling this name has made the imports
+        return batches
+
+    def warm() -> None:
+        with suppress(Exception):  # the real pass will say what is wrong
+            idle = spark.range(1).mapInArrow(import_only, "id long")
+            idle.write.format("noop").mode("append").save()
+
+    thread = Thread(target=warm, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        thread.join()

@@ -1,6 +1,7 @@
 """Fit a model on a document frame."""
 
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -22,7 +23,10 @@ def fit_documents(
     settings: FitSettings,
     earlier: TopicModel | None = None,
     unused_ids: Iterator[int] | None = None,
+    meanwhile: AbstractContextManager[None] | None = None,
 ) -> Fit:
+    """`meanwhile` is entered for the time that Spark is idle, as the driver fits."""
+
     def paper(tokenizer: Tokenizer) -> PaperResult:
         with stage(settings.method):
             return run_paper(within_size(documents, settings.max_document_bytes), tokenizer, settings)
@@ -33,7 +37,10 @@ def fit_documents(
     with stage("sample"):
         rows, size = settings.sample_limits()
         sample = draw_sample(documents, rows=rows, size=size, max_document_bytes=settings.max_document_bytes)
-    return fit(sample, settings, paper=paper if is_paper else None, earlier=earlier, unused_ids=unused_ids)
+    with meanwhile or nullcontext():
+        return fit(
+            sample, settings, paper=paper if is_paper else None, earlier=earlier, unused_ids=unused_ids
+        )
 
 
 def within_size(documents: DataFrame, max_bytes: int) -> DataFrame:

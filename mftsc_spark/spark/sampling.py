@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
+from pyspark.sql.pandas.types import to_arrow_schema
 
 from mftsc_spark.core.sample import SAMPLE_LETTERS, Sample
 from mftsc_spark.core.text.chunks import as_text
@@ -30,11 +31,10 @@ def draw_sample(documents: DataFrame, *, rows: int, size: int, max_document_byte
         .select((draw / F.col("copies")).alias("priority"), "hash", "length", "copies")
         .orderBy("priority", "hash")
         .limit(rows + 1)
-        .collect()
     )
-    if not ranked:
+    priority, hashes, lengths, copies = (each.to_numpy() for each in _collected(ranked).columns)
+    if not len(hashes):
         raise UserError(_why_empty(documents))
-    priority, hashes, lengths, copies = (np.array(column) for column in zip(*ranked, strict=True))
     taken = max(
         1, min(rows, int(np.searchsorted(np.cumsum(lengths.clip(max=SAMPLE_LETTERS)), size, "right")))
     )
@@ -47,17 +47,27 @@ def draw_sample(documents: DataFrame, *, rows: int, size: int, max_document_byte
     winners = texts.where(wanted).select("hash", F.substring(TEXT, 1, SAMPLE_LETTERS).cast("binary"))
     if copies[:taken].sum() > 1.5 * taken:
         winners = winners.dropDuplicates(["hash"])
-    fetched = {row[0]: row[1] for row in winners.collect()}
+    fetched = _collected(winners)
+    if not len(fetched):
+        raise UserError("The input's rows change from one read to the next. Cache it, or write it out first.")
 
-    order = sorted(copies_of.keys() & fetched.keys())
-    sample = as_text(pa.array([bytes(fetched[each]) for each in order], pa.binary()))
+    found, first = np.unique(fetched.column(0).to_numpy(), return_index=True)
+    sample = as_text(fetched.column(1).take(first))
     readable = sample.is_valid().to_numpy(zero_copy_only=False)
     return Sample(
         sample.drop_null(),
-        np.array([copies_of[each] for each in order], np.int64)[readable],
+        # A text that the first scan did not see comes from input that has changed since.
+        np.array([copies_of.get(each, 1) for each in found.tolist()], np.int64)[readable],
         rate=float(bar / _DRAWS),
         cut_short=bool((lengths[:taken] > SAMPLE_LETTERS).any()),
     )
+
+
+def _collected(frame: DataFrame) -> pa.Table:
+    if hasattr(type(frame), "toArrow"):  # since Spark 4
+        return frame.toArrow()
+    columns = list(zip(*frame.collect(), strict=True)) or [[] for _ in frame.columns]
+    return pa.table(columns, to_arrow_schema(frame.schema))
 
 
 def _why_empty(documents: DataFrame) -> str:

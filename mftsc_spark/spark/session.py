@@ -62,6 +62,7 @@ def own_settings(master: str) -> dict[str, str]:
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // MEGABYTE
     return conf | {
         "spark.ui.enabled": "false",
+        "spark.python.daemon.module": "mftsc_spark.spark.daemon",
         "spark.driver.memory": f"{max(768, min(memory // 2, 1024 + 512 * cores))}m",
         "spark.driver.extraJavaOptions": f"{quiet} -XX:+UseParallelGC -XX:TieredStopAtLevel=1",
         "spark.sql.shuffle.partitions": str(cores),

@@ -20,7 +20,7 @@ class Chunks:
         """Chunks that differ only in ASCII case or outer punctuation are one."""
         split = pc.ascii_split_whitespace(texts)
         written = pc.dictionary_encode(split.values)
-        plain = pc.dictionary_encode(pc.ascii_lower(pc.ascii_trim(written.dictionary, ",.!?\"'()[]*")))
+        plain = pc.dictionary_encode(pc.ascii_lower(pc.ascii_trim(written.dictionary, ",.!?\"'()[]{}*")))
         sequence = plain.indices.to_numpy().take(written.indices.to_numpy())
         return cls(plain.dictionary.to_pylist(), sequence, split.offsets.to_numpy())
 

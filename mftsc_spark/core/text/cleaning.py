@@ -7,10 +7,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-# Only documents with such a chunk (lower case, outer punctuation trimmed) pay for the patterns below.
-CUE = re.compile(
-    r"<[a-z/!]|^\|?>|^--|^___|^(?:(?:wrote|writes|schrieb|écrit|from|von|de):|regards|sincerely|iphone|outlook)$"
+_CUE_WORDS = frozenset(
+    [
+        "wrote:",
+        "writes:",
+        "schrieb",
+        "écrit",
+        "écrit:",
+        "from:",
+        "von:",
+        "de:",
+        "regards",
+        "sincerely",
+        "iphone",
+        "outlook",
+    ]
 )
+_TAG = re.compile("<[a-z/!]")
 SIGNATURE_LINES = 8
 
 _MARKUP = "|".join(
@@ -27,6 +40,15 @@ _HISTORY = r"^\s*-{2,} ?(?:original|forwarded) message"
 _SENDER, _HEADER = r"^(?:from|von|de) ?:", r"^(?:sent|date|to|gesendet|envoyé) ?:"
 _SIGN_OFF = r"^\s*(?:--|(?:best |kind |warm |with |yours )?(?:regards|sincerely),?)\s*$"
 _HAS_WORDS = r"[^\x00-@\[-`{-~]{3}"  # letters; RE2 is slow to compile \pL
+
+
+def is_cue(chunk: str) -> bool:
+    """Only texts with such a chunk (lower case, outer punctuation trimmed) pay for `own_words`."""
+    return (
+        chunk in _CUE_WORDS
+        or chunk.startswith((">", "|>", "--"))
+        or ("<" in chunk and bool(_TAG.search(chunk)))
+    )
 
 
 def own_words(texts: pa.Array) -> pa.Array:

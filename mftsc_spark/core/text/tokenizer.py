@@ -3,9 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import lru_cache
-from itertools import chain
-from typing import Any
+from functools import lru_cache, partial
+from threading import Lock
 
 import numpy as np
 import pyarrow as pa
@@ -14,8 +13,9 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
 from mftsc_spark.core.matrices import document_frequencies
+from mftsc_spark.core.text.chunk_table import Analysis, ChunkTable
 from mftsc_spark.core.text.chunks import Chunks, as_text
-from mftsc_spark.core.text.cleaning import CUE, own_words
+from mftsc_spark.core.text.cleaning import is_cue, own_words
 from mftsc_spark.core.text.languages import (
     UNSPACED_LANGUAGES,
     corpus_languages,
@@ -25,12 +25,10 @@ from mftsc_spark.core.text.languages import (
 from mftsc_spark.core.text.lexicon import HINT, Lexicon, shared_lexicon
 from mftsc_spark.core.text.words import words
 
-CACHED_CHUNKS = 500_000
-CACHED_CHUNK_LENGTH = 40
+CACHED_TERMS = 500_000
 UNKNOWN = ""  # first in a fixed vocabulary: it stands for every term that is not there
 DETECTION_TEXTS = 4_000
 DETECTION_LETTERS = 600
-_CUE = -1  # among a chunk's columns: its text needs cleaning
 
 
 @dataclass(frozen=True)
@@ -126,12 +124,13 @@ class TermCounter:
         self.first_words: list[str] = []  # the word in which each term was met
         self._grows = vocabulary is None
         self._columns = {term: column for column, term in enumerate(self.terms)}
-        self._known: dict[Lexicon, dict[str, tuple[int, ...]]] = {}
+        self._tables: dict[Lexicon, ChunkTable] = {}
+        self._lock = Lock()  # a service may call from several threads
 
     def count(self, texts: pa.Array) -> csr_array:
         texts = as_text(texts)
-        if self._grows and len(self.terms) > CACHED_CHUNKS:
-            self.terms, self.first_words, self._columns, self._known = [], [], {}, {}
+        if self._grows and len(self.terms) > CACHED_TERMS:
+            self.terms, self.first_words, self._columns, self._tables = [], [], {}, {}
         parts = self._count_as_they_are(texts, np.arange(len(texts)))
         cued = np.concatenate([rows[cues] for rows, _, cues in parts])
         if len(cued):
@@ -159,32 +158,20 @@ class TermCounter:
         """For each language: its rows, their counts, and which of them need cleaning."""
         parts = []
         for lexicon, own_rows, chunks in self.tokenizer.by_language(texts):
-            columns = self._columns_of(chunks.distinct, lexicon)
-            lengths = np.fromiter(map(len, columns), np.int32, len(columns))
-            found = np.fromiter(chain.from_iterable(columns), np.int32)
-            occurrences, needs_cleaning = chunks.matrix(), np.zeros(len(own_rows), bool)
-            if len(cues := np.flatnonzero(found == _CUE)):
-                is_cue = np.bincount(np.searchsorted(lengths.cumsum(), cues, "right"), minlength=len(lengths))
-                needs_cleaning = occurrences @ is_cue.astype(np.int32) > 0
-                lengths, found = lengths - is_cue, found[found != _CUE]
-            starts = np.concatenate([[0], lengths.cumsum()], dtype=np.int32)
-            terms = csr_array((np.ones(len(found), np.int32), found, starts), (len(lengths), len(self.terms)))
+            with self._lock:
+                table = self._tables.get(lexicon) or self._tables.setdefault(lexicon, ChunkTable())
+                columns, starts, cues = table.look_up(chunks.distinct, partial(self._analyse, lexicon))
+            terms = csr_array(
+                (np.ones(len(columns), np.int32), columns, starts), (len(cues), len(self.terms))
+            )
+            occurrences = chunks.matrix()
+            needs_cleaning = (
+                occurrences @ cues.astype(np.int32) > 0 if cues.any() else np.zeros(len(own_rows), bool)
+            )
             parts.append((rows[own_rows], occurrences @ terms, needs_cleaning))
         return parts
 
-    def _columns_of(self, chunks: list[str], lexicon: Lexicon) -> list[tuple[int, ...]]:
-        known = self._known.setdefault(lexicon, {})
-        if len(known) > CACHED_CHUNKS:
-            known.clear()
-        found: list[Any] = list(map(known.get, chunks))
-        for place in [place for place, columns in enumerate(found) if columns is None]:
-            chunk = chunks[place]
-            found[place] = columns = self._analyse(chunk, lexicon)
-            if len(chunk) <= CACHED_CHUNK_LENGTH:
-                known[chunk] = columns
-        return found
-
-    def _analyse(self, chunk: str, lexicon: Lexicon) -> tuple[int, ...]:
+    def _analyse(self, lexicon: Lexicon, chunk: str) -> Analysis:
         columns = []
         for word in words(chunk, lexicon.japanese):
             for term, written in lexicon.terms(word, self.tokenizer.detailed):
@@ -195,7 +182,7 @@ class TermCounter:
                 column = self._columns.get(term)
                 if column is not None or term[0] != HINT:
                     columns.append(column or 0)
-        return (*columns, _CUE) if CUE.search(chunk) else tuple(columns)
+        return tuple(columns), is_cue(chunk)
 
 
 shared_counter = lru_cache(maxsize=2)(TermCounter)  # a worker keeps its cache from task to task

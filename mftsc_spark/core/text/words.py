@@ -26,11 +26,12 @@ _NOISE = regex.compile(
     r"|(?<![a-z:])\\[a-z]++"  # TeX commands
 )
 _SIGNS = frozenset("!#$%&*+;<=>?@\\^`|~")
-_NO_LETTERS = re.compile(r"[ -%'-@]*")
-_MAY_HOLD_NOISE = re.compile(r"[.@\\:]")
+_PLAIN = re.compile("[a-zA-Z]++(?:-[a-zA-Z]++)*+")
+_NO_WORDS = re.compile(r"[ -%'-@]*+|\$[^\\^_{]*+[\\^_{][ -~]*+")  # numbers, and TeX's formulas
+_MAY_HOLD_NOISE = re.compile(r"\.[a-zA-Z]|[wW]\.|[@\\]|://")
 _INVISIBLE = regex.compile(r"[\p{Cf}\p{Variation_Selector}]")
 _LOOKALIKES = str.maketrans("’ʼ‐‑", "''--")
-_NUMBER = regex.compile(r"(?i)[\d\W]++(?:st|nd|rd|th|s|am|pm)?")
+_NUMBER_OR_ID = re.compile(rf"(?i)[\d'+#-]++(?:st|nd|rd|th|s|am|pm)?|(?:\D*+\d){{{MAX_DIGITS + 1}}}.*")
 _ELISION = regex.compile(r"(?i)^(?:[cdjlmnst]|qu|dell|nell|sull|all|dall|un)'(?=\w\w\w)")
 UNSPACED = regex.compile(_UNSPACED_LETTER)
 KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
@@ -47,9 +48,9 @@ def plain_text(text: str) -> str:
 
 def words(chunk: str, japanese: bool = False) -> list[str]:
     """The words of a chunk (text between spaces) as written, less links, addresses, numbers and ids."""
-    if chunk.isascii() and chunk.isalpha():
+    if _PLAIN.fullmatch(chunk):
         return [chunk] if len(chunk) <= MAX_WORD_LENGTH else []
-    if _NO_LETTERS.fullmatch(chunk) or _is_encoded(chunk):
+    if _NO_WORDS.fullmatch(chunk) or _is_encoded(chunk):
         return []
     chunk = plain_text(chunk)
     if _MAY_HOLD_NOISE.search(chunk):
@@ -75,7 +76,7 @@ def _is_encoded(chunk: str) -> bool:
 def _is_word(run: str) -> bool:
     if len(run) > MAX_WORD_LENGTH:
         return False
-    return run.isalpha() or (sum(map(str.isdigit, run)) <= MAX_DIGITS and not _NUMBER.fullmatch(run))
+    return run.isalpha() or not _NUMBER_OR_ID.fullmatch(run)
 
 
 def _without_clitics(word: str) -> str:
