@@ -1,7 +1,7 @@
 """A batch of texts in, the assignment columns out."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -21,6 +21,7 @@ MATCHED_TERMS = 5
 BYTES_AT_ONCE = 48_000_000  # bounds a worker's memory, whatever size of batch Spark sends
 
 
+@cache
 def schema_of(explain: bool) -> pa.Schema:
     fields = [
         ("cluster_id", pa.int32()),
@@ -49,6 +50,8 @@ class Assigner:
         """`texts` are strings or bytes. `rejected` has a status for rows already turned away, else 0."""
         sizes = _sizes(texts)
         rejected = np.zeros(len(texts), np.int8) if rejected is None else rejected
+        if sizes.sum() <= BYTES_AT_ONCE:
+            return pa.record_batch(self._assign(texts, sizes, rejected, explain), schema=schema_of(explain))
         pieces = np.flatnonzero(np.diff(np.cumsum(sizes) // BYTES_AT_ONCE)) + 1
         cuts = [0, *pieces.tolist(), len(texts)]
         parts = [self._assign(texts[a:b], sizes[a:b], rejected[a:b], explain) for a, b in pairwise(cuts)]

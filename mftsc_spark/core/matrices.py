@@ -32,7 +32,10 @@ def scale_rows(matrix: csr_array, weights: NDArray) -> csr_array:
 
 def row_sums(matrix: csr_array, values: NDArray) -> Floats:
     """The sum of `values`, one for each entry, over each row."""
-    return with_values(matrix, values) @ np.ones(matrix.shape[1], np.float32)
+    sums = np.zeros(matrix.shape[0], np.float32)
+    filled = matrix.indptr[1:] > matrix.indptr[:-1]
+    sums[filled] = np.add.reduceat(values, matrix.indptr[:-1][filled], dtype=np.float32)
+    return sums
 
 
 def unit_rows(matrix: csr_array) -> csr_array:
@@ -83,3 +86,8 @@ def groups_of(labels: Labels, count: int) -> list[NDArray[np.intp]]:
     """Each label's rows, ascending."""
     order = np.argsort(labels, kind="stable")
     return np.split(order, np.cumsum(np.bincount(labels, minlength=count))[:-1])
+
+
+def rows_by_label(labels: Labels) -> list[tuple[int, NDArray[np.intp]]]:
+    """Each label that occurs, and its rows."""
+    return [(label, (labels == label).nonzero()[0]) for label in set(labels.tolist())]

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from mftsc_spark.core.classifier import Classifier
-from mftsc_spark.core.matrices import Floats, Labels, groups_of, row_sums, with_values
+from mftsc_spark.core.matrices import Floats, Labels, row_sums, rows_by_label, with_values
 
 EVEN_MARGIN = 0.25  # the lead over the runner-up that scores one half
 LEAST_SCORE = 0.001  # 0 is kept for documents that fit no topic well
@@ -76,8 +76,7 @@ class Subtopics:
     def nearest(self, vectors: csr_array, cluster: Labels) -> tuple[Labels, Floats]:
         """Each document's subtopic within its cluster (-1 with no cluster), and its cosine to it."""
         subtopic, cosine = np.full(len(cluster), -1), np.zeros(len(cluster), np.float32)
-        present, place = np.unique(cluster, return_inverse=True)
-        for number, rows in zip(present.tolist(), groups_of(place, len(present)), strict=False):
+        for number, rows in rows_by_label(cluster):
             if number >= 0:
                 places, table = self._table(number)
                 own = vectors if len(rows) == len(cluster) else vectors[rows]

@@ -76,13 +76,16 @@ class Tokenizer:
 
     def by_language(self, texts: pa.Array) -> Iterator[tuple[Lexicon, NDArray[np.intp], Chunks]]:
         """Each language's lexicon, rows and chunks."""
+        if len(self._spaced_languages) == 1:
+            yield self._lexicon(0), np.arange(len(texts)), Chunks.of(texts)
+            return
         choice = self._choose_languages(texts)
         for language in np.unique(choice).tolist() if len(texts) else [0]:
             rows = np.flatnonzero(choice == language)
             yield (
                 self._lexicon(language),
                 rows,
-                Chunks.of(texts if len(rows) == len(texts) else texts.take(rows)),
+                Chunks.of(texts.take(rows)),
             )
 
     def lexicons_of(self, texts: pa.Array) -> list[Lexicon]:
