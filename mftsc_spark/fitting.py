@@ -129,7 +129,9 @@ def _clusters(
     k, repeats = settings.k, training.repeats
     if result and not settings.refine:
         return paper_chooser(training, result, k), False
-    refinement = Refinement.scouted(training.space.take(repeats), renumber(rough)[repeats], k, settings.seed)
+    refinement = Refinement.scouted(
+        training.space.take(repeats), renumber(rough)[repeats], k, settings.seed, len(training)
+    )
     yesterday = succession.guide(k) if settings.refine else None
     if yesterday:
         labels = continue_clusters(refinement, yesterday, k)

@@ -60,6 +60,12 @@ def test_many_reports_of_one_outage_stand_out(synthetic, fitted, report, k):
     assert 500 <= counts[model.assign([OUTAGE])[0].subtopic_id] <= 510
 
 
+def test_without_k_an_outage_does_not_hide_the_other_topics(synthetic, fitted, ids_of, nmi):
+    texts, topics = synthetic.corpus(dict.fromkeys("abc", 400), own=0.25)
+    texts, topics = texts + [OUTAGE] * 500, topics + ["outage"] * 500
+    assert nmi(topics, ids_of(fitted(texts).model, texts)) > 0.9
+
+
 def test_names_are_distinct_phrases_as_written(fitted, tickets):
     clusters = fitted([row["text"] for row in tickets], k=6).model.clusters
     names = [cluster["name"] for cluster in clusters]

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.sparse import csr_array, hstack
 
 from mftsc_spark.core.evaluation import contingency, scores
-from mftsc_spark.core.matrices import Floats, Labels, cluster_sums, members, unit_rows
+from mftsc_spark.core.matrices import Floats, Labels, cluster_sums, members, renumber, unit_rows
 from mftsc_spark.core.refinement.linkage import Likeness, average_linkage
 from mftsc_spark.core.refinement.quick_fit import MOST_FINE, Share, ladder, nearest
 from mftsc_spark.core.refinement.settling import settle_by_cosine, settle_by_likelihood
@@ -25,8 +25,9 @@ FINE_PER_CLUSTER = (3, 2, 4)
 FINE_WITHOUT_K = 100
 POLISH_SWEEPS = 20
 STEADINESS_POWER = 4
-SKEW_WEIGHTS = ((1.5, 2.1), (0.2, 2.5))  # from the largest cluster over the average, to affinity's weight
+SKEW_WEIGHTS = ((1.6, 2.1), (0.1, 2.5))  # from the largest cluster over the average, to affinity's weight
 FINENESS = 0.05
+ECHO, LEAST_ECHO = 0.8, 0.05  # repeats are a topic when they are this much of a fine cluster, and of all
 THREADS = 2
 
 T = TypeVar("T")
@@ -39,12 +40,13 @@ class Refinement:
     rough: Labels
     scouts: list[Labels]  # fine clusters
     seed: int
+    distinct: int  # the documents after this many are repeats
 
     @classmethod
-    def scouted(cls, space: Space, rough: Labels, k: int | None, seed: int) -> Self:
+    def scouted(cls, space: Space, rough: Labels, k: int | None, seed: int, distinct: int) -> Self:
         scouts = _side_by_side(lambda fit: _share(space, k, seed, fit).fine_clusters(rough), range(SCOUTS))
         emphasis = space.emphasis(scouts)
-        return cls(space.emphasised(emphasis), emphasis, rough, scouts, seed)
+        return cls(space.emphasised(emphasis), emphasis, rough, scouts, seed, distinct)
 
     def to(self, k: int | None, fits: int) -> Labels:
         """At most k clusters; fewer only where documents are too few or too alike."""
@@ -62,15 +64,18 @@ class Refinement:
     def natural_k(self) -> int:
         """How many groups of fine clusters are hardly more alike than chance.
 
-        A larger corpus affords finer topics, so there it takes more likeness to be one topic.
+        A larger corpus affords finer topics, so there it takes more likeness to be one topic. Beside a
+        much-repeated text all else would look alike, so repeats are counted apart.
         """
-        fineness = FINENESS * max(0, np.log(len(self.space) / 1000))
+        fineness = FINENESS * max(0, np.log(self.distinct / 1000))
         counts = []
         for fine in self.scouts:
-            likeness = Likeness.of(self.space.directions, fine)
+            likeness = Likeness.of(self.space.directions[: self.distinct], renumber(fine[: self.distinct]))
             closest = (likeness.affinities() - 2 * np.eye(len(likeness.sizes))).max(axis=1)
             apart = -likeness.by_affinity().costs < fineness * np.median(closest).clip(0)
-            counts.append(1 + int(apart.sum()))
+            repeats = np.bincount(fine[self.distinct :], minlength=fine.max() + 1)
+            echoes = repeats > np.maximum(ECHO * np.bincount(fine), LEAST_ECHO * len(fine))
+            counts.append(1 + int(apart.sum()) + int(echoes.sum()))
         return round(np.mean(counts))
 
     def _opinions(self, fit: int, k: int) -> tuple[Labels, Labels]:

@@ -108,7 +108,8 @@ def _settle(matrix: csr_array, labels: Labels, sweeps: int, gains: Gains) -> Lab
     labels = renumber(labels)
     sums = cluster_sums(matrix, labels)
     count = sums.shape[1]
-    cuts = np.unique(np.linspace(0, len(labels), SLICES + 1).astype(int))
+    slice_count = SLICES if sums.size < 4 * matrix.nnz else 2  # each slice costs a pass over `sums`
+    cuts = np.unique(np.linspace(0, len(labels), slice_count + 1).astype(int))
     slices = [_Slice(matrix[start:end], labels[start:end], count) for start, end in pairwise(cuts)]
     for _ in range(sweeps):
         moves = 0
