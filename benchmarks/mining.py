@@ -1,6 +1,6 @@
 """Mining time: the direct miner, pyfim's C miner, and MLlib's FPGrowth with the maximal filter.
 
-    python benchmarks/mining.py FIMI_FOLDER CORPORA_FOLDER [--only NAME ...] [--no-fpgrowth]
+    scripts/benchmark mining FIMI_FOLDER CORPORA_FOLDER [--only NAME ...] [--no-fpgrowth]
 
 Prints a Markdown table, and stops if two miners disagree. docs/mining.md gives the method.
 """

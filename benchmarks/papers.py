@@ -1,6 +1,6 @@
 """The tables of docs/papers.md: F-measure / NMI of the papers' methods, with no JVM.
 
-python benchmarks/papers.py FOLDER [cgftp] [mftsc] [choices] [refined]
+scripts/benchmark papers FOLDER [cgftp] [mftsc] [choices] [refined]
 
 FOLDER holds NAME.parquet (columns id, text, label) and paper-subsets.csv (columns subset, corpus, id).
 """

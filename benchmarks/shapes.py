@@ -60,14 +60,13 @@ def small_files(folder: Path) -> None:
 
 
 SHAPES = {
-    "plain.parquet": (33, parquet(lambda: list(long), 10_000)),
     "short.parquet": (33, parquet(lambda: pairs(short, 5_000_000), 200_000)),
     "megabyte.parquet": (10, parquet(lambda: ["\n".join(random.choice(long, 730)) for _ in range(300)], 20)),
     "k500.parquet": (500, parquet(lambda: list(long), 10_000)),
-    "chinese.parquet": (10, parquet(lambda: pairs(chinese, 1_000_000), 100_000)),
+    "chinese.parquet": (10, parquet(lambda: pairs(chinese, 500_000), 100_000)),
     "files": (33, small_files),
-    "one-row-group.parquet": (33, parquet(lambda: pairs(long, 420_000), 1_000_000)),
-    "large.csv": (33, lambda path: pyarrow.csv.write_csv(table(pairs(long, 420_000)), path)),
+    "one-row-group.parquet": (33, parquet(lambda: pairs(long, 280_000), 1_000_000)),
+    "large.csv": (33, lambda path: pyarrow.csv.write_csv(table(pairs(long, 280_000)), path)),
     "new-words.parquet": (33, parquet(with_new_words, 10_000)),
 }
 

@@ -50,9 +50,10 @@ class Assigner:
         """`texts` are strings or bytes. `rejected` has a status for rows already turned away, else 0."""
         sizes = _sizes(texts)
         rejected = np.zeros(len(texts), np.int8) if rejected is None else rejected
-        if sizes.sum() <= BYTES_AT_ONCE:
+        room = sizes + 2 * len(self.cluster_ids)  # short texts need more for their scores
+        if room.sum() <= BYTES_AT_ONCE:
             return pa.record_batch(self._assign(texts, sizes, rejected, explain), schema=schema_of(explain))
-        pieces = np.flatnonzero(np.diff(np.cumsum(sizes) // BYTES_AT_ONCE)) + 1
+        pieces = np.flatnonzero(np.diff(np.cumsum(room) // BYTES_AT_ONCE)) + 1
         cuts = [0, *pieces.tolist(), len(texts)]
         parts = [self._assign(texts[a:b], sizes[a:b], rejected[a:b], explain) for a, b in pairwise(cuts)]
         return pa.record_batch(

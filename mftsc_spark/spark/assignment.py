@@ -53,14 +53,14 @@ def write_assignments(
 def _assign_batches(
     assigner: Assigner, explain: bool, batches: Iterable[pa.RecordBatch]
 ) -> Iterator[pa.RecordBatch]:
-    for batch in _pooled(batches):
+    for batch in pooled(batches):
         results = assigner.assign(batch.column(0), explain, batch.column(1).to_numpy())
         yield pa.record_batch(
             batch.columns[2:] + results.columns, batch.schema.names[2:] + results.schema.names
         )
 
 
-def _pooled(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+def pooled(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     """Python's work is per distinct chunk of a batch, so a larger batch costs less for each row."""
     waiting, size = [], 0
     for batch in batches:

@@ -69,6 +69,7 @@ def own_settings(master: str) -> dict[str, str]:
         "spark.sql.parquet.columnarReaderBatchSize": "256",  # rows; a document may be megabytes
         "spark.sql.adaptive.enabled": "false",  # our shuffles are small, and replanning them is not free
         "spark.sql.files.maxPartitionBytes": "32m",  # text is slow work for its size, so cut it finely
+        "spark.sql.files.openCostInBytes": "64k",  # or small files would make a task for every eight
     }
 
 

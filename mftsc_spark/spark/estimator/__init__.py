@@ -1,7 +1,7 @@
 """The pyspark.ml stages. They use the caller's session and change nothing in it. See docs/python.md."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
 import pandas as pd
@@ -17,6 +17,7 @@ from mftsc_spark.core.assignment import ASSIGNED, TOO_LARGE, Assigner, schema_of
 from mftsc_spark.errors import UserError
 from mftsc_spark.model import Assignment, TopicModel
 from mftsc_spark.model_format import from_files
+from mftsc_spark.spark.assignment import pooled
 from mftsc_spark.spark.columns import TEXT, UNREADABLE
 from mftsc_spark.spark.estimator.params import ColumnSettings, SettingParams, add_param, with_params
 from mftsc_spark.spark.estimator.saving import Reader, Writer, read_metadata, read_model
@@ -133,8 +134,13 @@ def _text(dataset: DataFrame, columns: ColumnSettings) -> Column:
 def _assignment(text: Column, assigner: Assigner, explain: bool) -> Column:
     """A struct. Only the text goes through Arrow, so other columns keep their types and metadata."""
 
-    def assign(texts: pd.Series, rejected: pd.Series) -> pd.DataFrame:
-        return assigner.assign(pa.array(texts, pa.binary()), explain, rejected.to_numpy()).to_pandas()
+    def assign(pairs: Iterator[tuple[pd.Series, pd.Series]]) -> Iterator[pd.DataFrame]:
+        batches = (
+            pa.record_batch({"text": pa.array(texts, pa.binary()), "rejected": pa.array(rejected)})
+            for texts, rejected in pairs
+        )
+        for batch in pooled(batches):
+            yield assigner.assign(batch["text"], explain, batch["rejected"].to_numpy()).to_pandas()
 
     too_large = F.octet_length(text) > assigner.max_bytes
     return F.pandas_udf(assign, from_arrow_schema(schema_of(explain)))(  # type: ignore[call-overload]
