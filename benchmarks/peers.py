@@ -27,7 +27,7 @@ def mllib_session() -> SparkSession:
 
 
 def mllib(job: str, documents: DataFrame, k: int, out: str) -> None:
-    """kmeans, bisecting or lda on cached vectors; sampled fits k-means on a sample and saves it beside `out`."""
+    """kmeans, bisecting or lda on cached vectors. sampled is k-means on a sample, saved beside `out`."""
     from pyspark.ml import Pipeline, PipelineModel, clustering, feature
     from pyspark.ml.functions import vector_to_array
     from pyspark.sql import functions as F

@@ -27,7 +27,7 @@ def test_even_and_skewed_topics_are_found(synthetic, fitted, ids_of, nmi, sizes,
     assert nmi(topics, ids_of(model, texts)) > 0.97
 
 
-def test_without_k_small_topics_beside_a_dominant_one_are_at_least_subtopics(synthetic, fitted):
+def test_without_k_small_topics_are_at_least_subtopics(synthetic, fitted):
     texts, topics = synthetic.corpus(SKEWED)
     rows = list(zip(fitted(texts).model.assign(texts), topics, strict=True))
     large, small = (

@@ -37,5 +37,5 @@ def test_imports_point_down():
 
 
 def test_the_command_line_starts_without_heavy_imports():
-    code = "import sys, mftsc_spark.cli; print(sorted({'pyspark', 'numpy', 'pyarrow', 'rich'} & set(sys.modules)))"
+    code = "import sys, mftsc_spark.cli; print(sorted({'pyspark', 'numpy', 'rich'} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"

@@ -40,7 +40,8 @@ def test_models_of_format_1_still_assign_as_they_did(method):
 
 
 def test_a_model_loads_without_pyspark():
-    code = "import sys, mftsc_spark as m; m.TopicModel.load(sys.argv[1]).assign(['toner']); print('pyspark' in sys.modules)"
+    code = "import sys, mftsc_spark as m; m.TopicModel.load(sys.argv[1]).assign(['toner'])"
+    code += "; print('pyspark' in sys.modules)"
     assert (
         subprocess.check_output([sys.executable, "-c", code, STORED / "format-1/cgftp"], text=True)
         == "False\n"

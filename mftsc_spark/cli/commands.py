@@ -77,9 +77,7 @@ def mine(inputs: tuple[str, ...], **flags: Any) -> None:
     with _running("mine", settings, inputs) as run:
         outcome = run(inputs, settings)
     mining = outcome.record["mining"]
-    click.echo(
-        f"{mining['term_sets']:,} maximal sets held by {mining['threshold']:,} or more of {mining['rows']:,} rows."
-    )
+    click.echo(f"{mining['term_sets']:,} maximal sets at a support of {mining['threshold']:,} rows.")
     click.echo(f"Term sets: {_shown(outcome.location)}")
 
 

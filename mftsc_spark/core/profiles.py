@@ -92,7 +92,7 @@ def find_subtopics(training: Training, cluster: Labels, rough: Labels, k: int) -
 
 
 def poor_fit_cosine(training: Training, subtopics: Subtopics, subtopic: Labels) -> tuple[float, float]:
-    """The cosine to its subtopic below which a document fits poorly, and the share of this corpus that would."""
+    """The cosine to its subtopic below which a document fits poorly, and the share expected below it."""
     directions, centroids = training.space.directions, subtopics.centroids
     sums = (members(subtopic, centroids.shape[0]) @ directions).multiply(centroids > 0).tocsr()
     lengths = np.sqrt(row_sums(sums, sums.data**2))[subtopic]

@@ -51,8 +51,9 @@ class Training:
                 return training
         if len(training) >= k:
             return training
+        plural = "s" * (len(training) > 1)
         raise UserError(
-            f"-k is {k}, but the input has only {len(training):,} distinct document{'s' * (len(training) > 1)}"
+            f"-k is {k}, but the input has only {len(training):,} distinct document{plural}"
             f" with usable words. Lower -k, or leave it out."
         )
 

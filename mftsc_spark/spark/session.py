@@ -15,8 +15,9 @@ from pyspark.sql import SparkSession
 from mftsc_spark.config.commands import SparkSettings
 from mftsc_spark.errors import UserError
 
+_TABLE_NAME = re.compile(r"(?i)(?!.*\.(csv|tsv|jsonl?|txt|parquet|orc|xlsx|gz|dat)$)[\w`-]+(\.[\w`-]+){0,2}")
 MEGABYTE = 1 << 20
-NO_JAVA = "Spark needs Java 17 or later. Install it (apt install openjdk-17-jre-headless, or brew install openjdk@17)"
+NO_JAVA = "Spark needs Java 17 or later: apt install openjdk-17-jre-headless, or brew install openjdk@17"
 
 
 @contextmanager
@@ -45,10 +46,8 @@ def session(settings: SparkSettings, *, catalog: bool, meanwhile: Thread) -> Ite
 
 def needs_catalog(settings: SparkSettings, inputs: Sequence[str]) -> bool:
     """Without Hive's metastore, which is slow to start, tables would last only as long as the run."""
-    may_be_tables = [
-        name for name in inputs if re.fullmatch(r"[\w`-]+(\.[\w`-]+){0,2}", name) and not Path(name).exists()
-    ]
-    return bool(getattr(settings, "table", None) or may_be_tables)
+    may_be_table = any(_TABLE_NAME.fullmatch(name) and not Path(name).exists() for name in inputs)
+    return may_be_table or bool(getattr(settings, "table", None))
 
 
 def own_settings(master: str) -> dict[str, str]:
