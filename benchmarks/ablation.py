@@ -15,7 +15,6 @@ BALLOTS = consensus._ballots
 VARIANTS = {
     "All stages": (nullcontext, {}),
     "All stages, seed 1": (nullcontext, {"seed": 1}),
-    "All stages, seed 2": (nullcontext, {"seed": 2}),
     "Term-set groups merged to k (`--no-refine`)": (nullcontext, {"refine": False}),
     "Random seeds in place of term sets": (nullcontext, {"min_support": 1.0}),
     "One fit in place of six": (nullcontext, {"fits": 1}),
