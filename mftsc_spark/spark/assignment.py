@@ -76,7 +76,7 @@ def pooled(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
 def workers_warming(spark: SparkSession) -> Iterator[None]:
     """Executors start their Python workers, which takes seconds, while the driver is busy fitting."""
 
-    def import_only(batches: Iterable[pa.RecordBatch]) -> Iterable[pa.RecordBatch]:
+    def import_only(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         schema_of(explain=False)  # unpickling this name has made the imports
         return batches
 

@@ -66,7 +66,7 @@ def draw_sample(documents: DataFrame, *, rows: int, size: int, max_document_byte
 def _collected(frame: DataFrame) -> pa.Table:
     if hasattr(type(frame), "toArrow"):  # since Spark 4
         return frame.toArrow()
-    columns = list(zip(*frame.collect(), strict=True)) or [[] for _ in frame.columns]
+    columns = list(zip(*frame.collect(), strict=True)) or [() for _ in frame.columns]
     return pa.table(columns, to_arrow_schema(frame.schema))
 
 

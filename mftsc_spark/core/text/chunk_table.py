@@ -13,6 +13,12 @@ Analysis = tuple[tuple[int, ...], bool]  # a chunk's columns, and whether its te
 
 
 class ChunkTable:
+    _rows: dict[str, int]
+    _starts: NDArray[np.int32]
+    _columns: NDArray[np.int32]
+    _cues: NDArray[np.bool_]
+    _letters: int
+
     def __init__(self) -> None:
         self._clear()
 
@@ -42,7 +48,7 @@ class ChunkTable:
         self._letters += sum(map(len, chunks))
 
     def _clear(self) -> None:
-        self._rows: dict[str, int] = {}
+        self._rows = {}
         self._starts, self._columns = np.zeros(1, np.int32), np.zeros(0, np.int32)
         self._cues, self._letters = np.zeros(0, bool), 0
 
