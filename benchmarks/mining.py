@@ -61,6 +61,7 @@ def serve_fpgrowth(pipe):
     cores = os.cpu_count()
     conf = {
         "spark.driver.memory": "8g",
+        "spark.driver.extraJavaOptions": "-Xss32m",
         "spark.sql.shuffle.partitions": cores,
         "spark.ui.enabled": False,
         "spark.ui.showConsoleProgress": False,

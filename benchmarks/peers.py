@@ -16,6 +16,7 @@ def mllib_session() -> SparkSession:
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     conf = {
         "spark.driver.memory": "10g",
+        "spark.driver.extraJavaOptions": "-Xss32m",  # for FPGrowth
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
         "spark.sql.shuffle.partitions": os.cpu_count(),

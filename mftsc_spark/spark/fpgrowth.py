@@ -1,9 +1,11 @@
 """MLlib's FPGrowth, a distributed filter that keeps its maximal sets, and the check that it would finish."""
 
+import re
 from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
+from pyspark import SparkContext
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 from scipy.sparse import csr_array
@@ -13,7 +15,9 @@ from mftsc_spark.core.term_sets import TermSets
 from mftsc_spark.spark.blocks import RddBlocks
 
 MOST_FREQUENT_SETS = 2_000_000
-LONGEST_ROW = 500  # FPGrowth recurses once for each term of a row
+TERMS_PER_STACK_MEGABYTE = (
+    120  # Java serialises FPGrowth's trees by recursion, a level for each term of a row
+)
 
 
 def hazard(blocks: RddBlocks[csr_array], maximal: TermSets) -> str | None:
@@ -21,9 +25,21 @@ def hazard(blocks: RddBlocks[csr_array], maximal: TermSets) -> str | None:
     if count_subsets(maximal, MOST_FREQUENT_SETS) > MOST_FREQUENT_SETS:
         return f"it would list more than {MOST_FREQUENT_SETS:,} frequent sets"
     longest = blocks.reduce(lambda counts: int(np.diff(counts.indptr).max(initial=0)), max)
-    if longest > LONGEST_ROW:
-        return f"a row has {longest:,} frequent terms, and more than {LONGEST_ROW} can overflow its stack"
+    if longest > TERMS_PER_STACK_MEGABYTE * _stack_megabytes(blocks.rdd.context):
+        option = f"{_java_options(blocks.rdd.context)}=-Xss{longest // TERMS_PER_STACK_MEGABYTE + 1}m"
+        return f"a row has {longest:,} frequent terms, which can overflow its stack without --conf {option}"
     return None
+
+
+def _java_options(context: SparkContext) -> str:
+    """The setting for the JVM that runs tasks."""
+    in_driver = re.fullmatch(r"local(\[.*])?", str(context.master))
+    return f"spark.{'driver' if in_driver else 'executor'}.extraJavaOptions"
+
+
+def _stack_megabytes(context: SparkContext) -> int:
+    sizes = re.findall(r"-Xss(\d+)[mM]", context.getConf().get(_java_options(context)) or "")
+    return int(sizes[-1]) if sizes else 1
 
 
 def as_baskets(spark: SparkSession, blocks: RddBlocks[csr_array]) -> DataFrame:

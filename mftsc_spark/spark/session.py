@@ -63,7 +63,7 @@ def own_settings(master: str) -> dict[str, str]:
         "spark.ui.enabled": "false",
         "spark.python.daemon.module": "mftsc_spark.spark.daemon",
         "spark.driver.memory": f"{max(768, min(memory // 2, 1024 + 512 * cores))}m",
-        "spark.driver.extraJavaOptions": f"{quiet} -XX:+UseParallelGC -XX:TieredStopAtLevel=1",
+        "spark.driver.extraJavaOptions": f"{quiet} -Xss32m -XX:+UseParallelGC -XX:TieredStopAtLevel=1",
         "spark.sql.shuffle.partitions": str(cores),
         "spark.sql.parquet.columnarReaderBatchSize": "256",  # rows; a document may be megabytes
         "spark.sql.adaptive.enabled": "false",  # our shuffles are small, and replanning them is not free
