@@ -127,7 +127,7 @@ def test_auto_prefers_fpgrowth_when_asked_and_safe(corpus, monkeypatch):
     settings = MiningSettings(min_support=30)
     with mine(corpus, settings, prefer_fpgrowth=True) as mined:
         assert (named(mined), mined.record["miner"]) == (brute_force(BASKETS, 30), "fpgrowth")
-    monkeypatch.setattr(fpgrowth, "LONGEST_ROW", 2)
+    monkeypatch.setattr(fpgrowth, "TERMS_PER_STACK_MEGABYTE", 2)
     with mine(corpus, settings, prefer_fpgrowth=True) as mined:
         assert "stack" in mined.record["miner_reason"]
 
