@@ -1,6 +1,6 @@
 """The tables of docs/papers.md: F-measure / NMI of the papers' methods, with no JVM.
 
-scripts/benchmark papers FOLDER [cgftp] [mftsc] [choices] [refined]
+scripts/benchmark papers FOLDER [cgftp] [mftsc] [choices]
 
 FOLDER holds NAME.parquet (columns id, text, label) and paper-subsets.csv (columns subset, corpus, id).
 """
@@ -39,8 +39,6 @@ CONF = Path(__file__).parent.parent / "conf"
 MFTSC, CGFTP = (tomllib.loads((CONF / f"{name}-paper.toml").read_text()) for name in ("mftsc", "cgftp"))
 REUTERS = [f"R{number}" for number in range(1, 9)]
 CLASSIC = [f"C{number}" for number in range(1, 5)]
-SEVEN = ["bbc", "classic4", "r8", "wap", "stackoverflow", "searchsnippets", "agnews"]
-SUITE = [*SEVEN, "r24", "20news", "re0", "hitech", "banking77"]
 CGFTP_CORPORA, CGFTP_KS = ["re0", "wap", "hitech"], (15, 30, 60)
 MFTSC_CHOICES: list[dict[str, Any]] = [
     {"min_seed_terms": 5},
@@ -149,14 +147,8 @@ def choices(folder: Path) -> None:
         line(title, (measure(folder, name, MFTSC | change) for name in REUTERS), mean_only=True)
 
 
-def refined(folder: Path) -> None:
-    for method, names in (("mftsc", SEVEN), ("cgftp", SUITE)):
-        heading("", *names, "mean")
-        line(method, (measure(folder, name, {"method": method}) for name in names))
-
-
 if __name__ == "__main__":
-    tables = {table.__name__: table for table in (cgftp, mftsc, choices, refined)}
+    tables = {table.__name__: table for table in (cgftp, mftsc, choices)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("tables", nargs="*", default=list(tables))
