@@ -3,7 +3,7 @@
 import html
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 
 import regex
@@ -11,6 +11,7 @@ import regex
 from mftsc_spark.core.text.privacy import EMAIL
 
 MAX_WORD_LENGTH = 64
+MAX_CHUNK_LENGTH = 2000  # patterns need time and memory beyond their share on a longer one
 MAX_DIGITS = 4  # more make an id or a phone number
 
 _UNSPACED_LETTER = r"[\p{Han}\p{Hiragana}\p{Katakana}ー]"
@@ -48,6 +49,8 @@ def plain_text(text: str) -> str:
 
 def words(chunk: str, japanese: bool = False) -> list[str]:
     """The words of a chunk (text between spaces) as written, less links, addresses, numbers and ids."""
+    if len(chunk) > MAX_CHUNK_LENGTH:
+        return [word for piece in _pieces(chunk) for word in words(piece, japanese)]
     if _PLAIN.fullmatch(chunk):
         return [chunk] if len(chunk) <= MAX_WORD_LENGTH else []
     if _NO_WORDS.fullmatch(chunk) or _is_encoded(chunk):
@@ -66,6 +69,13 @@ def fold(word: str) -> str:
     if word.isascii():
         return word.lower()
     return unicodedata.normalize("NFC", word.replace("İ", "i").casefold())
+
+
+def _pieces(chunk: str) -> Iterator[str]:
+    """Of a long run with no space: Chinese prose, say, or JSON. What has no break at all is not words."""
+    for piece in re.split('[,;"，。、]', chunk):
+        if len(piece) <= MAX_CHUNK_LENGTH or UNSPACED.search(piece, 0, MAX_CHUNK_LENGTH):
+            yield from (piece[at : at + MAX_CHUNK_LENGTH] for at in range(0, len(piece), MAX_CHUNK_LENGTH))
 
 
 def _is_encoded(chunk: str) -> bool:

@@ -46,6 +46,13 @@ def test_terms(text, expected):
     assert terms(text) == expected
 
 
+@pytest.mark.parametrize(
+    ("unit", "expected"), [("a.", set()), ("a@", set()), ("toner,", {"toner"}), ("北京", {"北京"})]
+)
+def test_a_huge_run_without_spaces(unit, expected):
+    assert terms(unit * 20_000) == expected
+
+
 def test_japanese_is_segmented():
     assert {"東京", "携帯", "電話"} <= terms("東京で新しい携帯電話を買いました")
 
