@@ -24,7 +24,7 @@ def timed_stages() -> Iterator[dict[str, float]]:
 
 @contextmanager
 def stage(name: str) -> Iterator[None]:
-    """A terminal shows the `stage` of the record as a spinner, until `seconds` says that it is done."""
+    """A terminal shows the `stage` of the record beside its spinner, until the next one starts."""
     log.debug("%s...", name, extra={"stage": name})
     start = time.perf_counter()
     yield

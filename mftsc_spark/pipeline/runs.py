@@ -13,7 +13,7 @@ import pyarrow as pa
 from mftsc_spark import __version__
 from mftsc_spark.config.commands import AssignSettings, RunSettings
 from mftsc_spark.core.describing.tree import nested_tree
-from mftsc_spark.errors import UserError
+from mftsc_spark.errors import NO_ROWS, UserError
 from mftsc_spark.model import TopicModel
 from mftsc_spark.model_format import FORMAT_VERSION, parquet_bytes
 from mftsc_spark.pipeline import summary
@@ -82,7 +82,7 @@ def assign_and_count(
 
 def require_rows(rows: int, settings: RunSettings) -> None:
     if not rows:
-        raise UserError("The input has no rows. Check the path, and --where if you gave one.")
+        raise UserError(NO_ROWS)
     if rows < settings.min_rows:
         raise UserError(
             f"The input has {rows:,} rows, fewer than --min-rows {settings.min_rows:,}, so nothing was "

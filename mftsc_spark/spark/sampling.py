@@ -8,7 +8,7 @@ from pyspark.sql.pandas.types import to_arrow_schema
 
 from mftsc_spark.core.sample import SAMPLE_LETTERS, Sample
 from mftsc_spark.core.text.chunks import as_text
-from mftsc_spark.errors import UserError
+from mftsc_spark.errors import NO_ROWS, UserError
 from mftsc_spark.spark.columns import TEXT, UNREADABLE
 
 _DRAWS = 1 << 53
@@ -72,5 +72,5 @@ def _collected(frame: DataFrame) -> pa.Table:
 
 def _why_empty(documents: DataFrame) -> str:
     if documents.isEmpty():
-        return "The input has no rows. Check the path, and --where if you gave one."
+        return NO_ROWS
     return "No row has any text: all are empty, unreadable or too large. Check --text."
