@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from mftsc_spark.core.matrices import entry_rows, keep_entries, strongest
+from mftsc_spark.core.matrices import entry_rows, keep_entries, slices, strongest
 from mftsc_spark.core.placement import Choice, Chooser, Subtopics, fit_vectors, scores_of
 from mftsc_spark.core.text.chunks import as_text
 from mftsc_spark.core.vocabulary import Vocabulary
@@ -51,14 +50,12 @@ class Assigner:
         sizes = _sizes(texts)
         rejected = np.zeros(len(texts), np.int8) if rejected is None else rejected
         room = sizes + 2 * len(self.cluster_ids)  # short texts need more for their scores
-        if room.sum() <= BYTES_AT_ONCE:
-            return pa.record_batch(self._assign(texts, sizes, rejected, explain), schema=schema_of(explain))
-        pieces = np.flatnonzero(np.diff(np.cumsum(room) // BYTES_AT_ONCE)) + 1
-        cuts = [0, *pieces.tolist(), len(texts)]
-        parts = [self._assign(texts[a:b], sizes[a:b], rejected[a:b], explain) for a, b in pairwise(cuts)]
-        return pa.record_batch(
-            [pa.concat_arrays(each) for each in zip(*parts, strict=True)], schema=schema_of(explain)
-        )
+        parts = [
+            self._assign(texts[rows], sizes[rows], rejected[rows], explain)
+            for rows in slices(np.concatenate([[0], room.cumsum()]), BYTES_AT_ONCE)
+        ]
+        columns = parts[0] if len(parts) == 1 else list(map(pa.concat_arrays, zip(*parts, strict=True)))
+        return pa.record_batch(columns, schema=schema_of(explain))
 
     def _assign(self, raw: pa.Array, sizes: NDArray, rejected: NDArray, explain: bool) -> list[pa.Array]:
         status = np.where((rejected == ASSIGNED) & (sizes > self.max_bytes), TOO_LARGE, rejected)

@@ -1,5 +1,7 @@
 """Small operations on sparse (documents, terms) matrices."""
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
@@ -10,6 +12,21 @@ Labels = NDArray[np.intp]
 
 def entry_rows(matrix: csr_array) -> NDArray[np.int32]:
     return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
+
+
+def tallied(rows: NDArray[np.int32], columns: NDArray[np.int32], shape: tuple[int, int]) -> csr_array:
+    """How often each pair occurs. Sorting them as single numbers is quicker than SciPy's conversion."""
+    bits = shape[1].bit_length()
+    kind = np.int32 if shape[0] << bits < 1 << 31 else np.int64
+    pairs = rows.astype(kind, copy=False) << bits | columns
+    pairs.sort()
+    is_edge = np.ones(len(pairs) + 1, bool)
+    np.not_equal(pairs[1:], pairs[:-1], out=is_edge[1:-1])
+    edges = is_edge.nonzero()[0]
+    distinct = pairs.take(edges[:-1])
+    starts = distinct.searchsorted(np.arange(shape[0] + 1, dtype=kind) << bits)
+    parts = (edges[1:] - edges[:-1], distinct & (1 << bits) - 1, starts)
+    return csr_array(tuple(part.astype(np.int32, copy=False) for part in parts), shape)
 
 
 def with_values(matrix: csr_array, values: NDArray) -> csr_array:
@@ -91,3 +108,11 @@ def groups_of(labels: Labels, count: int) -> list[NDArray[np.intp]]:
 def rows_by_label(labels: Labels) -> list[tuple[int, NDArray[np.intp]]]:
     """Each label that occurs, and its rows."""
     return [(label, (labels == label).nonzero()[0]) for label in set(labels.tolist())]
+
+
+def slices(bounds: NDArray[np.integer], most: int) -> list[slice]:
+    """Runs of rows of about `most` in size, given where each row begins and where the last ends."""
+    if bounds[-1] - bounds[0] <= most:
+        return [slice(0, len(bounds) - 1)]
+    cuts = np.flatnonzero(np.diff((bounds[:-1] - bounds[0]) // most)) + 1
+    return [slice(*pair) for pair in pairwise([0, *cuts.tolist(), len(bounds) - 1])]

@@ -81,7 +81,8 @@ class Subtopics:
                 places, table = self._table(number)
                 own = vectors if len(rows) == len(cluster) else vectors[rows]
                 cosines = (
-                    csr_array((own.data, places[own.indices], own.indptr), (len(rows), len(table))) @ table
+                    csr_array((own.data, places.take(own.indices), own.indptr), (len(rows), len(table)))
+                    @ table
                 )
                 subtopic[rows], cosine[rows] = (
                     self.starts[number] + cosines.argmax(axis=1),
@@ -107,8 +108,9 @@ class Subtopics:
 
 def fit_vectors(counts: csr_array, idf: Floats) -> csr_array:
     """Unit log-tf-idf, where each unknown word (column 0) lengthens the vector as a rare term would."""
-    values = np.log1p(counts.data, dtype=np.float32) * idf[counts.indices]
-    squares = np.where(counts.indices == 0, counts.data * np.float32((np.log(2) * idf.max()) ** 2), values**2)
+    values = np.log(counts.data + 1, dtype=np.float32) * idf.take(counts.indices)  # log1p is far slower
+    squares, unknown = values**2, (counts.indices == 0).nonzero()[0]
+    squares[unknown] = counts.data[unknown] * np.float32((np.log(2) * idf.max()) ** 2)
     lengths = np.sqrt(row_sums(counts, squares)).clip(1e-12)
     return with_values(counts, values / np.repeat(lengths, np.diff(counts.indptr)))
 

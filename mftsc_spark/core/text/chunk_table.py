@@ -1,56 +1,85 @@
-"""A cache of the columns that each chunk counts towards, laid out to be read with array operations."""
+"""The columns that each chunk counts towards: analysed once, then read with array operations."""
 
 from collections.abc import Callable
 from itertools import chain, repeat
+from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
+
+from mftsc_spark.core.text.chunks import Pieces, as_chunks
+from mftsc_spark.core.text.cleaning import is_cue
+from mftsc_spark.core.text.piece_cache import PieceCache
 
 MOST_ENTRIES = 4_000_000  # chunks and their columns; a full table starts again
 MOST_LETTERS = 16_000_000
+BLANK = 0  # the code of a chunk with no column. One with a column has 1 + that; any other, minus its row
+_NEW = np.iinfo(np.int32).max
 
-Analysis = tuple[tuple[int, ...], bool]  # a chunk's columns, and whether its text needs cleaning
+
+class Occurrences(NamedTuple):
+    texts: NDArray[np.int32]
+    columns: NDArray[np.int32]
+    cued: NDArray[np.int32]  # texts that need cleaning, some of them more than once
 
 
 class ChunkTable:
-    _rows: dict[str, int]
-    _starts: NDArray[np.int32]
-    _columns: NDArray[np.int32]
-    _cues: NDArray[np.bool_]
-    _letters: int
-
-    def __init__(self) -> None:
+    def __init__(self, columns_of: Callable[[str], list[int]], cache_bits: int) -> None:
+        self._columns_of, self._cache_bits = columns_of, cache_bits
         self._clear()
 
-    def look_up(
-        self, chunks: list[str], analyse: Callable[[str], Analysis]
-    ) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.bool_]]:
-        """The chunks' columns end to end, where each chunk's start, and which chunks are cues."""
-        if 3 * len(self._rows) + self._starts[len(self._rows)] > MOST_ENTRIES or self._letters > MOST_LETTERS:
+    def occurrences(self, texts: pa.Array) -> Occurrences:
+        if 3 * len(self._codes) + self._starts[self._rows] > MOST_ENTRIES or self._letters > MOST_LETTERS:
             self._clear()
-        rows = np.fromiter(map(self._rows.get, chunks, repeat(-1)), np.int32, len(chunks))
-        if len(new := np.flatnonzero(rows < 0)):
-            rows[new] = len(self._rows) + np.arange(len(new))
-            self._add([chunks[place] for place in new.tolist()], analyse)
-        firsts = self._starts[rows]
-        lengths = self._starts[rows + 1] - firsts
-        starts = np.concatenate([[0], lengths.cumsum()], dtype=np.int32)
-        places = np.repeat(firsts - starts[:-1], lengths) + np.arange(starts[-1], dtype=np.int32)
-        return self._columns[places], starts, self._cues[rows]
+        pieces = Pieces.of(texts)
+        codes = self._cache.numbers(pieces, self._look_up)
+        owners = np.arange(len(texts), dtype=np.int32).repeat(pieces.starts[1:] - pieces.starts[:-1])
+        plain, listed = (codes > BLANK).nonzero()[0], (codes < BLANK).nonzero()[0]
+        rows = -codes[listed]
+        firsts, ends = self._starts[rows], self._starts[rows + 1]
+        lengths = ends - firsts
+        places = (ends - lengths.cumsum()).repeat(lengths) + np.arange(lengths.sum())
+        return Occurrences(
+            np.concatenate([owners.take(plain), owners[listed].repeat(lengths)]),
+            np.concatenate([codes.take(plain) - 1, self._columns[places]]),
+            owners[listed[self._cues[rows]]],
+        )
 
-    def _add(self, chunks: list[str], analyse: Callable[[str], Analysis]) -> None:
-        columns, cues = zip(*map(analyse, chunks), strict=True)
-        row, end = len(self._rows), self._starts[len(self._rows)]
-        self._starts = _written(self._starts, row + 1, end + np.cumsum(list(map(len, columns))))
-        self._columns = _written(self._columns, end, np.fromiter(chain.from_iterable(columns), np.int32))
-        self._cues = _written(self._cues, row, np.array(cues))
-        self._rows.update(zip(chunks, range(row, row + len(chunks)), strict=True))
+    def _look_up(self, pieces: pa.Array) -> NDArray[np.int32]:
+        chunks, places = as_chunks(pieces)
+        codes = np.fromiter(map(self._codes.get, chunks, repeat(_NEW)), np.int32, len(chunks))
+        if len(new := (codes == _NEW).nonzero()[0]):
+            codes[new] = self._add([chunks[place] for place in new.tolist()])
+        return codes[places]
+
+    def _add(self, chunks: list[str]) -> list[int]:
+        codes, listed, cues = [], [], []
+        for chunk in chunks:
+            columns, cue = self._columns_of(chunk), is_cue(chunk)
+            if cue or len(columns) > 1:
+                codes.append(-self._rows - len(listed))
+                listed.append(columns)
+                cues.append(cue)
+            else:
+                codes.append(1 + columns[0] if columns else BLANK)
+        if listed:
+            end = self._starts[self._rows]
+            self._starts = _written(self._starts, self._rows + 1, end + np.cumsum(list(map(len, listed))))
+            self._columns = _written(self._columns, end, np.fromiter(chain.from_iterable(listed), np.int32))
+            self._cues = _written(self._cues, self._rows, np.array(cues))
+            self._rows += len(listed)
+        self._codes.update(zip(chunks, codes, strict=True))
         self._letters += sum(map(len, chunks))
+        return codes
 
     def _clear(self) -> None:
-        self._rows = {}
-        self._starts, self._columns = np.zeros(1, np.int32), np.zeros(0, np.int32)
-        self._cues, self._letters = np.zeros(0, bool), 0
+        self._cache = PieceCache(self._cache_bits)
+        self._codes: dict[str, int] = {}
+        self._rows, self._letters = 1, 0  # row 0 stays empty, as its code is BLANK
+        self._starts: NDArray[np.int32] = np.zeros(2, np.int32)
+        self._columns: NDArray[np.int32] = np.zeros(0, np.int32)
+        self._cues: NDArray[np.bool_] = np.zeros(1, bool)
 
 
 def _written(array: NDArray, at: int, values: NDArray) -> NDArray:

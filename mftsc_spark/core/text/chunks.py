@@ -8,46 +8,54 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-_TRIMMED = ",.!?\"'()[]{}*" + "".join(map(chr, range(33)))
+SPACE = ord(" ")  # and every byte below it
+_TRIMMED = ",.!?\"'()[]{}*" + "".join(map(chr, range(SPACE + 1)))
 
 
 @dataclass(frozen=True)
-class Chunks:
-    distinct: list[str]
-    sequence: NDArray[np.int32]  # every chunk of every text, as a place in `distinct`
-    starts: NDArray[np.int32]  # where each text begins in `sequence`, and where the last ends
+class Pieces:
+    """Texts cut after each space. Unlike Arrow's own split this copies no text."""
+
+    data: pa.Buffer
+    cuts: NDArray[np.intp]  # where each piece begins in `data`, and where the last ends
+    starts: NDArray[np.int32]  # each text's first piece, and the number of pieces
 
     @classmethod
-    def of(cls, texts: pa.Array) -> "Chunks":
-        """Chunks that differ only in ASCII case or outer punctuation are one."""
-        pieces, starts = _cut_after_spaces(texts)
-        written = pc.dictionary_encode(pieces)
-        plain = pc.dictionary_encode(pc.ascii_lower(pc.ascii_trim(written.dictionary, _TRIMMED)))
-        sequence = plain.indices.to_numpy().take(written.indices.to_numpy())
-        return cls(plain.dictionary.to_pylist(), sequence, starts)
+    def of(cls, texts: pa.Array) -> "Pieces":
+        texts = texts.fill_null("") if texts.null_count else texts
+        bounds, data = byte_bounds(texts), texts.buffers()[2]
+        data = data[bounds[0] : bounds[-1]] if data else pa.py_buffer(b"")
+        bounds = bounds - bounds[0]
+        is_cut = np.empty(data.size + 1, bool)
+        np.less_equal(np.frombuffer(data, np.uint8), SPACE, out=is_cut[1:])
+        is_cut[bounds] = True
+        cuts = is_cut.nonzero()[0]
+        return cls(data, cuts, cuts.searchsorted(bounds).astype(np.int32))
 
-    def matrix(self) -> csr_array:
-        """(texts, distinct chunks), with an entry for each occurrence."""
-        shape = (len(self.starts) - 1, len(self.distinct))
-        return csr_array((np.ones(len(self.sequence), np.int32), self.sequence, self.starts), shape)
+    def strings(self) -> pa.Array:
+        return pa.LargeStringArray.from_buffers(len(self.cuts) - 1, pa.py_buffer(self.cuts), self.data)
 
 
-def _cut_after_spaces(texts: pa.Array) -> tuple[pa.Array, NDArray[np.int32]]:
-    """The pieces, and each text's first. Unlike Arrow's own split it copies no text, only offsets."""
-    texts = texts.fill_null("") if texts.null_count else texts
-    _, offsets, data = texts.buffers()
-    bounds = (
-        np.frombuffer(offsets, np.int32, len(texts) + 1, 4 * texts.offset)
-        if len(texts)
-        else np.zeros(1, np.int32)
-    )
-    data = data[bounds[0] : bounds[-1]] if data else pa.py_buffer(b"")
-    is_cut = np.empty(data.size + 1, bool)
-    np.less_equal(np.frombuffer(data, np.uint8), ord(" "), out=is_cut[1:])
-    is_cut[bounds - bounds[0]] = True
-    cuts = np.flatnonzero(is_cut).astype(np.int32)
-    pieces = pa.StringArray.from_buffers(len(cuts) - 1, pa.py_buffer(cuts), data)
-    return pieces, np.searchsorted(cuts, bounds - bounds[0]).astype(np.int32)
+def as_chunks(pieces: pa.Array) -> tuple[list[str], NDArray[np.int32]]:
+    """The distinct chunks, and each piece's place among them. ASCII case and outer punctuation go."""
+    written = pc.dictionary_encode(pieces)
+    plain = pc.dictionary_encode(pc.ascii_lower(pc.ascii_trim(written.dictionary, _TRIMMED)))
+    return plain.dictionary.to_pylist(), plain.indices.to_numpy().take(written.indices.to_numpy())
+
+
+def chunk_occurrences(texts: pa.Array) -> tuple[list[str], csr_array]:
+    """The distinct chunks, and a (texts, chunks) matrix with an entry for each occurrence."""
+    pieces = Pieces.of(texts)
+    chunks, places = as_chunks(pieces.strings())
+    ones = np.ones(len(places), np.int32)
+    return chunks, csr_array((ones, places, pieces.starts), (len(texts), len(chunks)))
+
+
+def byte_bounds(texts: pa.Array) -> NDArray[np.int32]:
+    """Where each text begins in the array's data, and where the last ends."""
+    if not len(texts):
+        return np.zeros(1, np.int32)
+    return np.frombuffer(texts.buffers()[1], np.int32, len(texts) + 1, 4 * texts.offset)
 
 
 def as_text(values: pa.Array) -> pa.Array:

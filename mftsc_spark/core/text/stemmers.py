@@ -13,6 +13,8 @@ SNOWBALL = {
     "fi": "finnish", "fr": "french", "hu": "hungarian", "it": "italian", "nl": "dutch",
     "no": "norwegian", "pt": "portuguese", "ro": "romanian", "ru": "russian", "sv": "swedish",
 }  # fmt: skip
+# Every suffix that the English stemmer acts on ends in one of these.
+ENGLISH_ENDINGS = ("s", "e", "y", "i", "l", "ed", "ing", "er", "ator", "ic", "nt", "ism", "ion")
 
 
 def stemmer(language: str) -> Callable[[str], str]:
@@ -20,8 +22,16 @@ def stemmer(language: str) -> Callable[[str], str]:
     if language not in SNOWBALL:
         return str
     make = _load_alone("nltk.stem.snowball").SnowballStemmer
-    # Arabic's remembers the last word's flags, so equal words could get different stems.
-    return (lambda word: make("arabic").stem(word)) if language == "ar" else make(SNOWBALL[language]).stem
+    if language == "ar":  # it remembers the last word's flags, so equal words could get different stems
+        return lambda word: make("arabic").stem(word)
+    stem = make(SNOWBALL[language]).stem
+    if language == "en":  # it takes as long to leave a name or a code alone as to stem a word
+        return lambda word: word if _is_english_stem(word) else stem(word)
+    return stem
+
+
+def _is_english_stem(word: str) -> bool:
+    return word.isascii() and word.isalnum() and word.islower() and not word.endswith(ENGLISH_ENDINGS)
 
 
 @cache

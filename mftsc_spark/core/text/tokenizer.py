@@ -12,10 +12,10 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
-from mftsc_spark.core.matrices import document_frequencies
-from mftsc_spark.core.text.chunk_table import Analysis, ChunkTable
-from mftsc_spark.core.text.chunks import Chunks, as_text
-from mftsc_spark.core.text.cleaning import is_cue, own_words
+from mftsc_spark.core.matrices import document_frequencies, slices, tallied
+from mftsc_spark.core.text.chunk_table import ChunkTable
+from mftsc_spark.core.text.chunks import as_text, byte_bounds, chunk_occurrences
+from mftsc_spark.core.text.cleaning import own_words
 from mftsc_spark.core.text.languages import (
     UNSPACED_LANGUAGES,
     corpus_languages,
@@ -26,6 +26,8 @@ from mftsc_spark.core.text.lexicon import HINT, Lexicon, shared_lexicon
 from mftsc_spark.core.text.words import words
 
 CACHED_TERMS = 500_000
+CACHE_BITS = 21  # 42 MB, shared out among the languages
+BLOCK_BYTES = 1 << 20  # so that the arrays made from a block stay in the processor's cache
 UNKNOWN = ""  # first in a fixed vocabulary: it stands for every term that is not there
 DETECTION_TEXTS = 4_000
 DETECTION_LETTERS = 600
@@ -48,10 +50,10 @@ class Tokenizer:
     def with_languages_of(self, texts: pa.Array) -> "Tokenizer":
         """Reads the first few thousand texts, so give them in hash order."""
         openings = [text[:DETECTION_LETTERS] for text in as_text(texts[:DETECTION_TEXTS]).to_pylist() if text]
-        chunks = Chunks.of(pa.array(openings or [""]))
-        counts = chunks.matrix().copy()
+        chunks, occurrences = chunk_occurrences(pa.array(openings or [""]))
+        counts = occurrences.copy()
         counts.sum_duplicates()
-        return replace(self, languages=corpus_languages(counts, chunks.distinct))
+        return replace(self, languages=corpus_languages(counts, chunks))
 
     @classmethod
     def for_corpus(cls, texts: pa.Array, language: str | None, stop_words: tuple[str, ...]) -> "Tokenizer":
@@ -67,26 +69,23 @@ class Tokenizer:
     def written_forms(self, texts: pa.Array) -> Counter[tuple[str, str]]:
         """How often each (term, word in lower case) occurs."""
         forms: Counter[tuple[str, str]] = Counter()
-        for lexicon, _, chunks in self.by_language(as_text(texts)):
-            for chunk, count in zip(chunks.distinct, np.bincount(chunks.sequence).tolist(), strict=False):
+        for lexicon, _, own_texts in self.by_language(as_text(texts)):
+            chunks, occurrences = chunk_occurrences(own_texts)
+            for chunk, count in zip(chunks, document_frequencies(occurrences).tolist(), strict=True):
                 for word in words(chunk, lexicon.japanese):
                     for term, written in lexicon.terms(word, self.detailed):
                         forms[term, written.lower()] += count
         return forms
 
-    def by_language(self, texts: pa.Array) -> Iterator[tuple[Lexicon, NDArray[np.intp], Chunks]]:
-        """Each language's lexicon, rows and chunks."""
+    def by_language(self, texts: pa.Array) -> Iterator[tuple[Lexicon, NDArray[np.intp], pa.Array]]:
+        """Each language's lexicon, rows and texts."""
         if len(self._spaced_languages) == 1:
-            yield self._lexicon(0), np.arange(len(texts)), Chunks.of(texts)
+            yield self._lexicon(0), np.arange(len(texts)), texts
             return
         choice = self._choose_languages(texts)
         for language in np.unique(choice).tolist() if len(texts) else [0]:
             rows = np.flatnonzero(choice == language)
-            yield (
-                self._lexicon(language),
-                rows,
-                Chunks.of(texts.take(rows)),
-            )
+            yield self._lexicon(language), rows, texts.take(rows)
 
     def lexicons_of(self, texts: pa.Array) -> list[Lexicon]:
         return [self._lexicon(language) for language in self._choose_languages(texts).tolist()]
@@ -104,12 +103,8 @@ class Tokenizer:
     def _choose_languages(self, texts: pa.Array) -> NDArray[np.intp]:
         if len(self._spaced_languages) == 1:
             return np.zeros(len(texts), np.intp)
-        chunks = Chunks.of(pc.utf8_slice_codeunits(texts, 0, DETECTION_LETTERS))
-        return (
-            (chunks.matrix() @ stop_word_hits(chunks.distinct, self._spaced_languages))
-            .toarray()
-            .argmax(axis=1)
-        )
+        chunks, occurrences = chunk_occurrences(pc.utf8_slice_codeunits(texts, 0, DETECTION_LETTERS))
+        return (occurrences @ stop_word_hits(chunks, self._spaced_languages)).toarray().argmax(axis=1)
 
 
 def commonest_forms(forms: Mapping[tuple[str, str], int]) -> dict[str, str]:
@@ -157,24 +152,24 @@ class TermCounter:
 
     def _count_as_they_are(
         self, texts: pa.Array, rows: NDArray[np.intp]
-    ) -> list[tuple[NDArray[np.intp], csr_array, NDArray[np.bool_]]]:
-        """For each language: its rows, their counts, and which of them need cleaning."""
+    ) -> list[tuple[NDArray[np.intp], csr_array, NDArray[np.int32]]]:
+        """For each block of one language: its rows, their counts, and which of them need cleaning."""
         parts = []
-        for lexicon, own_rows, chunks in self.tokenizer.by_language(texts):
-            with self._lock:
-                table = self._tables.get(lexicon) or self._tables.setdefault(lexicon, ChunkTable())
-                columns, starts, cues = table.look_up(chunks.distinct, partial(self._analyse, lexicon))
-            terms = csr_array(
-                (np.ones(len(columns), np.int32), columns, starts), (len(cues), len(self.terms))
-            )
-            occurrences = chunks.matrix()
-            needs_cleaning = (
-                occurrences @ cues.astype(np.int32) > 0 if cues.any() else np.zeros(len(own_rows), bool)
-            )
-            parts.append((rows[own_rows], occurrences @ terms, needs_cleaning))
+        for lexicon, own_rows, own_texts in self.tokenizer.by_language(texts):
+            for block in slices(byte_bounds(own_texts), BLOCK_BYTES):
+                with self._lock:
+                    found = self._table(lexicon).occurrences(own_texts[block])
+                counts = tallied(found.texts, found.columns, (block.stop - block.start, len(self.terms)))
+                parts.append((rows[own_rows[block]], counts, np.unique(found.cued)))
         return parts
 
-    def _analyse(self, lexicon: Lexicon, chunk: str) -> Analysis:
+    def _table(self, lexicon: Lexicon) -> ChunkTable:
+        if lexicon not in self._tables:
+            bits = CACHE_BITS - (len(self.tokenizer.languages) - 1).bit_length()
+            self._tables[lexicon] = ChunkTable(partial(self._columns_of, lexicon), bits)
+        return self._tables[lexicon]
+
+    def _columns_of(self, lexicon: Lexicon, chunk: str) -> list[int]:
         columns = []
         for word in words(chunk, lexicon.japanese):
             for term, written in lexicon.terms(word, self.tokenizer.detailed):
@@ -185,7 +180,7 @@ class TermCounter:
                 column = self._columns.get(term)
                 if column is not None or term[0] != HINT:
                     columns.append(column or 0)
-        return tuple(columns), is_cue(chunk)
+        return columns
 
 
 shared_counter = lru_cache(maxsize=2)(TermCounter)  # a worker keeps its cache from task to task

@@ -20,16 +20,18 @@ _WORD = regex.compile(
     rf"(?V1){_UNSPACED_LETTER}++|{_LETTER}++(?:(?:[-']|(?<=\b\p{{L}})&(?=\p{{L}}\b)){_LETTER}++)*+"
     rf"(?:(?:\+\+|(?<=\b\p{{L}})#)(?!{_LETTER}))?"
 )
+_TEX_COMMAND = r"(?<![a-z:])\\[a-z]++"
 _NOISE = regex.compile(
     rf"(?V1i)(?:\b[a-z]{{2,8}}://|\bwww\.)[[^\s]--[{_UNSPACED_LETTER}。、]]*+"  # links
     rf"|{EMAIL}"
     r"|(?<![\w.-])(?:[a-z\d-]++\.){1,8}(?:(?:com|org|edu|gov)\b(?:/[!-~]*+)?|[a-z]{2,3}/[!-~]{8,}+)"
-    r"|(?<![a-z:])\\[a-z]++"  # TeX commands
+    rf"|{_TEX_COMMAND}"
 )
+_TEX = regex.compile(f"(?V1i){_TEX_COMMAND}")
 _SIGNS = frozenset("!#$%&*+;<=>?@\\^`|~")
 _PLAIN = re.compile("[a-zA-Z]++(?:-[a-zA-Z]++)*+")
 _NO_WORDS = re.compile(r"[ -%'-@]*+|\$[^\\^_{]*+[\\^_{][ -~]*+")  # numbers, and TeX's formulas
-_MAY_HOLD_NOISE = re.compile(r"\.[a-zA-Z]|[wW]\.|[@\\]|://")
+_MAY_HOLD_ADDRESS = re.compile(r"\.[a-zA-Z]|[wW]\.|@|://")
 _INVISIBLE = regex.compile(r"[\p{Cf}\p{Variation_Selector}]")
 _LOOKALIKES = str.maketrans("’ʼ‐‑", "''--")
 _NUMBER_OR_ID = re.compile(rf"(?i)[\d'+#-]++(?:st|nd|rd|th|s|am|pm)?|(?:\D*+\d){{{MAX_DIGITS + 1}}}.*")
@@ -56,8 +58,10 @@ def words(chunk: str, japanese: bool = False) -> list[str]:
     if _NO_WORDS.fullmatch(chunk) or _is_encoded(chunk):
         return []
     chunk = plain_text(chunk)
-    if _MAY_HOLD_NOISE.search(chunk):
+    if _MAY_HOLD_ADDRESS.search(chunk):
         chunk = _NOISE.sub(" ", chunk)
+    elif "\\" in chunk:
+        chunk = _TEX.sub(" ", chunk)
     runs = _WORD.findall(chunk)
     if not chunk.isascii() and UNSPACED.search(chunk):
         segment = _japanese_segmenter() if japanese or KANA.search(chunk) else _chinese_segmenter()

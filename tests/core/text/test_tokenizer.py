@@ -1,3 +1,6 @@
+from itertools import product
+from string import ascii_lowercase
+
 import pyarrow as pa
 import pytest
 from hypothesis import given, settings
@@ -75,6 +78,18 @@ def test_stems_are_those_of_nltk_as_usually_imported(language):
 
     words = ["running", "häusern", "continuellement", "книгами", "taloissa", "والمكتبات", "gatos", "يكتبون"]
     assert list(map(stemmer(language), words)) == [SnowballStemmer(SNOWBALL[language]).stem(w) for w in words]
+
+
+def test_english_words_that_skip_the_stemmer_are_those_it_would_leave_alone():
+    from nltk.stem.snowball import EnglishStemmer
+
+    endings = {"".join(letters) for letters in product(ascii_lowercase, repeat=2)}
+    for name, listed in vars(EnglishStemmer).items():
+        if name.endswith(("_suffixes", "special_words")):
+            endings |= set(listed)
+    words = [start + ending for start in ("", "y", "'", "Oper", "generalis", "x86") for ending in endings]
+    assert "generalisational" in words
+    assert list(map(stemmer("en"), words)) == list(map(EnglishStemmer().stem, words))
 
 
 def test_each_text_of_a_mixed_corpus_is_read_in_its_own_language():
