@@ -85,7 +85,7 @@ def floor(path: str, out: str) -> None:
         for batch in batches:
             yield pa.record_batch([batch["id"], pc.binary_length(batch["text"])], ["id", "length"])
 
-    conf = own_settings("local[*]")
+    conf = own_settings("local[*]", [path])
     del conf["spark.python.daemon.module"]  # it imports our package
     spark = SparkSession.builder.master("local[*]").config(map=conf).getOrCreate()
     documents = spark.read.parquet(path).select("id", "text")

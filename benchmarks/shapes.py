@@ -20,7 +20,7 @@ from pyspark.sql import SparkSession
 from mftsc_spark import TermSetClustering
 from mftsc_spark.spark.session import own_settings
 path, k, out = sys.argv[1:]
-spark = SparkSession.builder.master("local[*]").config(map=own_settings("local[*]")).getOrCreate()
+spark = SparkSession.builder.master("local[*]").config(map=own_settings("local[*]", [path])).getOrCreate()
 if path.endswith(".csv"):
     frame = spark.read.csv(path, header=True, multiLine=True, escape='"')
 elif path.endswith("files"):

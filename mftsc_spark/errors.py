@@ -1,6 +1,6 @@
 """Failures that the user can fix."""
 
-NO_ROWS = "The input has no rows. Check the path, and --where if you gave one."
+NO_ROWS = "The input has no rows. Check the path, and any filter such as --where."
 
 
 class UserError(ValueError):

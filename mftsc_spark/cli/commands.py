@@ -109,7 +109,7 @@ def rename(folder: str, cluster_id: int, name: str, **flags: Any) -> None:
 def _running(command: str, settings: SparkSettings, inputs: Sequence[str] = ()) -> Iterator[Any]:
     """Yields the command's pipeline, with a session as its first argument."""
     from mftsc_spark.cli.console import progress_shown
-    from mftsc_spark.spark.session import needs_catalog, session
+    from mftsc_spark.spark.session import session
 
     pipeline = f"mftsc_spark.pipeline.{command}"
     # The imports take seconds, and so does the JVM.
@@ -117,7 +117,7 @@ def _running(command: str, settings: SparkSettings, inputs: Sequence[str] = ()) 
     logging.getLogger("py4j").setLevel(logging.CRITICAL)
     with (
         progress_shown(),
-        session(settings, catalog=needs_catalog(settings, inputs), meanwhile=importing) as spark,
+        session(settings, inputs, meanwhile=importing) as spark,
     ):
         from mftsc_spark.spark.reading import explain_failure
 

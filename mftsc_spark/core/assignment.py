@@ -103,7 +103,8 @@ class Assigner:
 
 
 def _sizes(texts: pa.Array) -> NDArray[np.int64]:
-    return pc.binary_length(texts).fill_null(0).to_numpy().astype(np.int64)
+    sizes = pc.binary_length(texts)
+    return (sizes.fill_null(0) if sizes.null_count else sizes).to_numpy().astype(np.int64)
 
 
 def _reasons(texts: pa.Array, sizes: NDArray) -> NDArray:

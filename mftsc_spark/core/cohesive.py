@@ -9,6 +9,7 @@ from mftsc_spark.core.blocks import LocalBlocks
 from mftsc_spark.core.grouping import covers, group_sets
 from mftsc_spark.core.matrices import (
     Labels,
+    column_bits,
     document_frequencies,
     entry_rows,
     keep_entries,
@@ -36,7 +37,8 @@ def cohesive_sets(
     held = directions[:, terms]
     graph = _associations(held, associates)
     neighbours = [set(row.tolist()) for row in np.split(graph.indices, graph.indptr[1:-1])]
-    found = _maximal_cliques(neighbours, _holders(held), threshold)
+    holders = [int.from_bytes(words.tobytes(), "little") for words in column_bits(held).T]
+    found = _maximal_cliques(neighbours, holders, threshold)
     return TermSets.of(((terms[list(clique)], support) for clique, support in found), directions.shape[1])
 
 
@@ -82,14 +84,6 @@ def _associations(directions: csr_array, associates: int) -> csr_array:
         keep_entries(strength, (together.data >= LIFT * expected) & (first != second)), associates
     )
     return chosen.multiply(chosen.T).tocsr()
-
-
-def _holders(matrix: csr_array) -> list[int]:
-    """Each term's documents, as the bits of a number."""
-    bits = np.zeros((matrix.shape[1], matrix.shape[0] // 8 + 1), np.uint8)
-    rows = entry_rows(matrix)
-    np.add.at(bits, (matrix.indices, rows >> 3), (1 << (rows & 7)).astype(np.uint8))
-    return [int.from_bytes(row.tobytes(), "little") for row in bits]
 
 
 def _maximal_cliques(

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
+from mftsc_spark.core.matrices import column_bits
 from mftsc_spark.core.term_sets import TermSets
 
 _WORDS_AT_ONCE = 1 << 21  # bounds the bitsets held while covering
@@ -53,18 +54,9 @@ def containing(counts: csr_array, sets: csr_array, runs: NDArray[np.integer] | N
     parts = []
     for start in range(0, counts.shape[0], step):
         rows = counts[start : start + step]
-        holding = np.bitwise_and.reduceat(_bitsets(rows)[:, sets.indices], sets.indptr[:-1], axis=1)
+        holding = np.bitwise_and.reduceat(column_bits(rows)[:, sets.indices], sets.indptr[:-1], axis=1)
         parts.append(_matrix(np.bitwise_or.reduceat(holding, runs[:-1], axis=1), rows.shape[0]))
     return vstack(parts, format="csr")
-
-
-def _bitsets(matrix: csr_array) -> NDArray[np.uint64]:
-    """(rows / 64, columns): a bit for each entry that is not zero."""
-    rows, columns = matrix.nonzero()
-    words = np.zeros((-(-matrix.shape[0] // 64), matrix.shape[1]), "<u8")
-    places = (rows >> 6).astype(np.intp) * matrix.shape[1] + columns
-    np.bitwise_or.at(words.reshape(-1), places, np.uint64(1) << (rows & 63).astype(np.uint64))
-    return words
 
 
 def _matrix(words: NDArray[np.uint64], row_count: int) -> csr_array:

@@ -1,5 +1,6 @@
 """Small operations on sparse (documents, terms) matrices."""
 
+from copy import copy
 from itertools import pairwise
 
 import numpy as np
@@ -17,7 +18,7 @@ def entry_rows(matrix: csr_array) -> NDArray[np.int32]:
 def tallied(rows: NDArray[np.int32], columns: NDArray[np.int32], shape: tuple[int, int]) -> csr_array:
     """How often each pair occurs. Sorting them as single numbers is quicker than SciPy's conversion."""
     bits = shape[1].bit_length()
-    kind = np.int32 if shape[0] << bits < 1 << 31 else np.int64
+    kind: type[np.signedinteger] = np.int32 if shape[0] << bits < 1 << 31 else np.int64
     pairs = rows.astype(kind, copy=False) << bits | columns
     pairs.sort()
     is_edge = np.ones(len(pairs) + 1, bool)
@@ -30,7 +31,9 @@ def tallied(rows: NDArray[np.int32], columns: NDArray[np.int32], shape: tuple[in
 
 
 def with_values(matrix: csr_array, values: NDArray) -> csr_array:
-    return csr_array((values.astype(np.float32, copy=False), matrix.indices, matrix.indptr), matrix.shape)
+    changed = copy(matrix)  # shares the arrays, and spares the constructor's checks
+    changed.data = values.astype(np.float32, copy=False)
+    return changed
 
 
 def keep_entries(matrix: csr_array, kept: NDArray[np.bool_]) -> csr_array:
@@ -73,10 +76,25 @@ def strongest(matrix: csr_array, count: int) -> csr_array:
     return keep_entries(matrix, kept)
 
 
+def membership(labels: Labels, count: int) -> csr_array:
+    """(members, clusters), a whole 1 at each member's cluster."""
+    ones, starts = np.ones(len(labels), np.int32), np.arange(len(labels) + 1, dtype=np.int32)
+    return csr_array((ones, labels.astype(np.int32), starts), (len(labels), count))
+
+
 def members(labels: Labels, count: int | None = None) -> csr_array:
-    """(clusters, documents), 1 for each member."""
-    places = (labels.astype(np.int32), np.arange(len(labels), dtype=np.int32))
-    return csr_array((np.ones(len(labels), np.float32), places), (count or labels.max() + 1, len(labels)))
+    """(clusters, members), for summing vectors."""
+    by_cluster = membership(labels, count or labels.max() + 1).T.tocsr()
+    return with_values(by_cluster, by_cluster.data)
+
+
+def column_bits(matrix: csr_array) -> NDArray[np.uint64]:
+    """(rows / 64, columns): a bit for each entry that is not zero."""
+    rows, columns = matrix.nonzero()
+    words = np.zeros((-(-matrix.shape[0] // 64), matrix.shape[1]), "<u8")
+    places = (rows >> 6).astype(np.intp) * matrix.shape[1] + columns
+    np.bitwise_or.at(words.reshape(-1), places, np.uint64(1) << (rows & 63).astype(np.uint64))
+    return words
 
 
 def cluster_sums(matrix: csr_array, labels: Labels, count: int | None = None) -> Floats:
@@ -100,14 +118,17 @@ def renumber(labels: NDArray) -> Labels:
 
 
 def groups_of(labels: Labels, count: int) -> list[NDArray[np.intp]]:
-    """Each label's rows, ascending."""
-    order = np.argsort(labels, kind="stable")
-    return np.split(order, np.cumsum(np.bincount(labels, minlength=count))[:-1])
+    """The rows of each label below `count`."""
+    found = dict(rows_by_label(labels))
+    return [found.get(label, np.zeros(0, np.intp)) for label in range(count)]
 
 
 def rows_by_label(labels: Labels) -> list[tuple[int, NDArray[np.intp]]]:
-    """Each label that occurs, and its rows."""
-    return [(label, (labels == label).nonzero()[0]) for label in set(labels.tolist())]
+    """Each label that occurs, and its rows, ascending."""
+    order = labels.argsort(kind="stable")
+    ranked = labels[order]
+    edges = [0, *(1 + (ranked[1:] != ranked[:-1]).nonzero()[0]).tolist(), len(labels)]
+    return [(int(ranked[first]), order[first:end]) for first, end in pairwise(edges) if end]
 
 
 def slices(bounds: NDArray[np.integer], most: int) -> list[slice]:

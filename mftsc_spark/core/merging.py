@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
 from mftsc_spark.core.blocks import Blocks
+from mftsc_spark.core.matrices import membership
 
 log = logging.getLogger(__name__)
 
@@ -26,13 +27,6 @@ def overlap(shared: NDArray, size: NDArray, other_size: NDArray, balance: float)
     smaller = np.minimum(size, other_size)
     geometric = np.sqrt(np.multiply(size, other_size, dtype=np.float64))
     return shared / np.maximum(smaller + (1 - balance) * (geometric - smaller), 1)
-
-
-def membership(owners: NDArray[np.intp], cluster_count: int) -> csr_array:
-    """(members, clusters): 1 at each member's owner."""
-    starts = np.arange(len(owners) + 1, dtype=np.int32)
-    ones = np.ones(len(owners), np.int32)
-    return csr_array((ones, owners.astype(np.int32), starts), (len(owners), cluster_count))
 
 
 def merge_by_overlap(

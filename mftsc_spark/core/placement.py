@@ -42,7 +42,7 @@ class Chooser:
         scores[rows, cluster] = -np.inf
         runner_up = scores.argmax(axis=1)
         # Evidence adds up with length but so does noise, as its square root.
-        margin = (best - scores[rows, runner_up]).clip(0) / np.sqrt(length.clip(1))
+        margin = np.maximum(best - scores[rows, runner_up], 0) / np.sqrt(np.maximum(length, 1))
         has_rival = (length > 0) & (scores.shape[1] > 1)
         return Choice(
             np.where(length > 0, cluster, -1),
@@ -109,11 +109,11 @@ class Subtopics:
 def fit_vectors(counts: csr_array, idf: Floats) -> csr_array:
     """Unit log-tf-idf, where each unknown word (column 0) lengthens the vector as a rare term would."""
     values = np.log(counts.data + 1, dtype=np.float32) * idf.take(counts.indices)  # log1p is far slower
-    squares, unknown = values**2, (counts.indices == 0).nonzero()[0]
+    squares, unknown = values**2, counts.indices == 0
     squares[unknown] = counts.data[unknown] * np.float32((np.log(2) * idf.max()) ** 2)
-    lengths = np.sqrt(row_sums(counts, squares)).clip(1e-12)
-    return with_values(counts, values / np.repeat(lengths, np.diff(counts.indptr)))
+    lengths = np.maximum(np.sqrt(row_sums(counts, squares)), 1e-12)
+    return with_values(counts, values / lengths.repeat(counts.indptr[1:] - counts.indptr[:-1]))
 
 
 def scores_of(certainty: Floats, cosine: Floats, poor_fit: float) -> NDArray[np.float64]:
-    return np.where(cosine < poor_fit, 0, certainty.astype(float).round(3).clip(LEAST_SCORE))
+    return np.where(cosine < poor_fit, 0, np.maximum(certainty.astype(float).round(3), LEAST_SCORE))

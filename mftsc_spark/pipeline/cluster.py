@@ -17,7 +17,7 @@ from mftsc_spark.pipeline.runs import (
     read_json,
     write_table,
 )
-from mftsc_spark.spark.assignment import workers_warming
+from mftsc_spark.spark.assignment import getting_ready
 from mftsc_spark.spark.fitting import fit_documents
 from mftsc_spark.spark.reading import read_documents
 from mftsc_spark.spark.storage import PendingRun, begin_run, read_names
@@ -33,15 +33,15 @@ def cluster(spark: "SparkSession", inputs: Sequence[str], settings: ClusterSetti
     with timed_stages() as seconds:
         with stage("read"):
             documents = read_documents(spark, inputs, settings)
-            if documents.worth_caching:
-                documents.frame.persist()  # released with the session
+            documents.cache_if_slow_to_read()
         with begin_run(spark, settings, "cluster") as run:
             lineage, unused_ids, next_id = _lineage(run, settings.fresh)
             earlier = None
             if run.parent:
                 earlier = TopicModel.from_files(run.parent.read_folder("model"))
                 earlier = earlier.renamed(read_names(spark, settings.out, lineage))
-            fit = fit_documents(documents.frame, settings, earlier, unused_ids, workers_warming(spark))
+            meanwhile = getting_ready(documents, settings.max_document_bytes)
+            fit = fit_documents(documents.frame, settings, earlier, unused_ids, meanwhile)
             clusters, counted = assign_and_count(run, documents, fit.model, settings)
 
             known = {topic.cluster_id for topic in earlier.memory.topics} if earlier else set()

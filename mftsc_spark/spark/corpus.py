@@ -17,9 +17,12 @@ from scipy.sparse import csr_array
 
 from mftsc_spark.core.mining.baskets import count_items
 from mftsc_spark.core.text.tokenizer import TermCounts, Tokenizer
-from mftsc_spark.errors import UserError
+from mftsc_spark.errors import NO_ROWS, UserError
+from mftsc_spark.spark.batches import pooled
 from mftsc_spark.spark.blocks import RddBlocks
 from mftsc_spark.spark.columns import ITEMS, TEXT
+
+BLOCK_ROWS = 10_000
 
 
 def require_rdds(frame: DataFrame) -> None:
@@ -41,7 +44,7 @@ class Corpus:
 
     def __init__(self, column: DataFrame, count: Callable[[pa.Array], TermCounts]) -> None:
         def count_batches(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-            for batch in batches:
+            for batch in pooled(batches, BLOCK_ROWS):
                 block = pickle.dumps(count(batch.column(0)), pickle.HIGHEST_PROTOCOL)
                 yield pa.record_batch([pa.array([block])], ["block"])
 
@@ -54,7 +57,7 @@ class Corpus:
                 int, self._blocks.map(_row_counts).fold(np.zeros(2, np.int64), add)
             )
             if not self.rows:
-                raise UserError("The input has no rows. Check the path and any filter.")
+                raise UserError(NO_ROWS)
         except BaseException:
             self.release()
             raise

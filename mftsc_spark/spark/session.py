@@ -7,6 +7,7 @@ import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import accumulate, chain
 from pathlib import Path
 from threading import Thread
 
@@ -17,18 +18,23 @@ from mftsc_spark.errors import UserError
 
 _TABLE_NAME = re.compile(r"(?i)(?!.*\.(csv|tsv|jsonl?|txt|parquet|orc|xlsx|gz|dat)$)[\w`-]+(\.[\w`-]+){0,2}")
 MEGABYTE = 1 << 20
+SHORT_RUN_BYTES = 150 * MEGABYTE  # up to here the JVM's optimising compiler costs more time than it saves
+_LOCAL_JVM = (
+    "-Xss32m -XX:+UseParallelGC -XX:MetaspaceSize=256m"
+    " -XX:+IgnoreUnrecognizedVMOptions -XX:+UseTransparentHugePages"  # Linux alone has these pages
+)
 NO_JAVA = "Spark needs Java 17 or later: apt install openjdk-17-jre-headless, or brew install openjdk@17"
 
 
 @contextmanager
-def session(settings: SparkSettings, *, catalog: bool, meanwhile: Thread) -> Iterator[SparkSession]:
+def session(settings: SparkSettings, inputs: Sequence[str], *, meanwhile: Thread) -> Iterator[SparkSession]:
     """Under spark-submit, its settings stand. Otherwise Spark runs on this machine, sized to it."""
     builder = SparkSession.builder.appName("mftsc")
     is_submitted = "PYSPARK_GATEWAY_PORT" in os.environ
-    conf = {} if is_submitted else own_settings(settings.master or "local[*]")
+    conf = {} if is_submitted else own_settings(settings.master or "local[*]", inputs)
     conf |= {"spark.master": settings.master} if settings.master else {}
     conf |= dict(pair.split("=", 1) for pair in settings.conf)
-    if catalog and "spark.sql.catalogImplementation" not in conf:
+    if needs_catalog(settings, inputs) and "spark.sql.catalogImplementation" not in conf:
         builder = builder.enableHiveSupport()
     builder = builder.config(map=dict(conf))
     meanwhile.start()
@@ -50,7 +56,7 @@ def needs_catalog(settings: SparkSettings, inputs: Sequence[str]) -> bool:
     return may_be_table or bool(getattr(settings, "table", None))
 
 
-def own_settings(master: str) -> dict[str, str]:
+def own_settings(master: str, inputs: Sequence[str]) -> dict[str, str]:
     quiet = f"-Dlog4j2.configurationFile={Path(__file__).with_name('log4j2.properties').as_uri()}"
     conf = {"spark.ui.showConsoleProgress": "false", "spark.driver.extraJavaOptions": quiet}
     if not master.startswith("local"):
@@ -59,17 +65,28 @@ def own_settings(master: str) -> dict[str, str]:
     os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
     cores = os.cpu_count() or 1
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // MEGABYTE
+    compiler = " -XX:TieredStopAtLevel=1" if _is_short_run(inputs) else ""
     return conf | {
         "spark.ui.enabled": "false",
         "spark.python.daemon.module": "mftsc_spark.spark.daemon",
         "spark.driver.memory": f"{max(768, min(memory // 2, 1024 + 512 * cores))}m",
-        "spark.driver.extraJavaOptions": f"{quiet} -Xss32m -XX:+UseParallelGC -XX:TieredStopAtLevel=1",
+        "spark.driver.extraJavaOptions": f"{quiet} {_LOCAL_JVM}{compiler}",
         "spark.sql.shuffle.partitions": str(cores),
         "spark.sql.parquet.columnarReaderBatchSize": "256",  # rows; a document may be megabytes
+        "spark.sql.execution.arrow.maxBytesPerBatch": "2m",  # copied several times, so best kept in cache
         "spark.sql.adaptive.enabled": "false",  # our shuffles are small, and replanning them is not free
         "spark.sql.files.maxPartitionBytes": "32m",  # text is slow work for its size, so cut it finely
         "spark.sql.files.openCostInBytes": "64k",  # or small files would make a task for every eight
     }
+
+
+def _is_short_run(inputs: Sequence[str]) -> bool:
+    """Only local files and folders can be measured before Spark starts."""
+    if not all(map(os.path.exists, inputs)):
+        return False
+    files = (file for path in map(Path, inputs) for file in chain([path], path.rglob("*")))
+    sizes = (file.stat().st_size for file in files if file.is_file())
+    return all(total <= SHORT_RUN_BYTES for total in accumulate(sizes))
 
 
 def _launch(builder: SparkSession.Builder) -> SparkSession:

@@ -12,6 +12,7 @@ from mftsc_spark.config.mining import MiningSettings
 from mftsc_spark.config.reading import ReadingSettings
 from mftsc_spark.config.text import TextSettings
 from mftsc_spark.core.text.tokenizer import DETECTION_TEXTS, Tokenizer, commonest_forms
+from mftsc_spark.spark.batches import pooled
 from mftsc_spark.spark.columns import ITEMS, TEXT, UNREADABLE
 from mftsc_spark.spark.corpus import Corpus, require_rdds, spread
 from mftsc_spark.spark.mining import mine
@@ -101,7 +102,7 @@ def _written_forms(documents: DataFrame, tokenizer: Tokenizer, terms: list[str])
     schema = pa.schema([("term", pa.string()), ("word", pa.string()), ("uses", pa.int64())])
 
     def count_forms(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        for batch in batches:
+        for batch in pooled(batches):
             forms = tokenizer.written_forms(batch.column(0)).items()
             rows = [
                 {"term": term, "word": word, "uses": uses} for (term, word), uses in forms if term in wanted

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from mftsc_spark.core.blocks import Blocks
-from mftsc_spark.core.merging import membership
+from mftsc_spark.core.matrices import membership
 from mftsc_spark.core.papers.features import norms
 from mftsc_spark.core.papers.sampling import Sample
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from mftsc_spark.core.grouping import containing
-from mftsc_spark.core.merging import membership
+from mftsc_spark.core.matrices import membership
 from mftsc_spark.core.papers.bisection import descend
 from mftsc_spark.core.papers.features import features, norms
 

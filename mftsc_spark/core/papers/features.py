@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, eye_array, vstack
 
 from mftsc_spark.core.grouping import containing
-from mftsc_spark.core.merging import membership
+from mftsc_spark.core.matrices import membership
 
 _PAIRS_AT_ONCE = 1 << 19  # bounds the (document, set) intersections held together
 

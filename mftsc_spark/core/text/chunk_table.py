@@ -25,6 +25,11 @@ class Occurrences(NamedTuple):
 
 
 class ChunkTable:
+    _codes: dict[str, int]
+    _starts: NDArray[np.int32]  # of each row in `_columns`
+    _columns: NDArray[np.int32]
+    _cues: NDArray[np.bool_]
+
     def __init__(self, columns_of: Callable[[str], list[int]], cache_bits: int) -> None:
         self._columns_of, self._cache_bits = columns_of, cache_bits
         self._clear()
@@ -54,7 +59,7 @@ class ChunkTable:
         return codes[places]
 
     def _add(self, chunks: list[str]) -> list[int]:
-        codes, listed, cues = [], [], []
+        codes, cues, listed = [], [], list[list[int]]()
         for chunk in chunks:
             columns, cue = self._columns_of(chunk), is_cue(chunk)
             if cue or len(columns) > 1:
@@ -75,11 +80,10 @@ class ChunkTable:
 
     def _clear(self) -> None:
         self._cache = PieceCache(self._cache_bits)
-        self._codes: dict[str, int] = {}
-        self._rows, self._letters = 1, 0  # row 0 stays empty, as its code is BLANK
-        self._starts: NDArray[np.int32] = np.zeros(2, np.int32)
-        self._columns: NDArray[np.int32] = np.zeros(0, np.int32)
-        self._cues: NDArray[np.bool_] = np.zeros(1, bool)
+        self._codes, self._letters = {}, 0
+        self._rows = 1  # row 0 stays empty, as its code is BLANK
+        self._starts, self._columns = np.zeros(2, np.int32), np.zeros(0, np.int32)
+        self._cues = np.zeros(1, bool)
 
 
 def _written(array: NDArray, at: int, values: NDArray) -> NDArray:

@@ -38,9 +38,8 @@ class Pieces:
 
 def as_chunks(pieces: pa.Array) -> tuple[list[str], NDArray[np.int32]]:
     """The distinct chunks, and each piece's place among them. ASCII case and outer punctuation go."""
-    written = pc.dictionary_encode(pieces)
-    plain = pc.dictionary_encode(pc.ascii_lower(pc.ascii_trim(written.dictionary, _TRIMMED)))
-    return plain.dictionary.to_pylist(), plain.indices.to_numpy().take(written.indices.to_numpy())
+    chunks = pc.dictionary_encode(pc.ascii_lower(pc.ascii_trim(pieces, _TRIMMED)))
+    return chunks.dictionary.to_pylist(), chunks.indices.to_numpy()
 
 
 def chunk_occurrences(texts: pa.Array) -> tuple[list[str], csr_array]:
@@ -63,7 +62,7 @@ def as_text(values: pa.Array) -> pa.Array:
     if isinstance(values, pa.ChunkedArray):
         values = values.combine_chunks()
     try:
-        return values.cast(pa.string())
+        return values if values.type == pa.string() else values.cast(pa.string())
     except pa.ArrowInvalid:
         if len(values) == 1:
             return pa.nulls(1, pa.string())

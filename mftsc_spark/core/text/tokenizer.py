@@ -132,6 +132,7 @@ class TermCounter:
         parts = self._count_as_they_are(texts, np.arange(len(texts)))
         cued = np.concatenate([rows[cues] for rows, _, cues in parts])
         if len(cued):
+            cued = np.unique(cued)
             parts += self._count_as_they_are(own_words(texts.take(cued)), cued)
         if len(parts) == 1:
             return parts[0][1]
@@ -160,7 +161,7 @@ class TermCounter:
                 with self._lock:
                     found = self._table(lexicon).occurrences(own_texts[block])
                 counts = tallied(found.texts, found.columns, (block.stop - block.start, len(self.terms)))
-                parts.append((rows[own_rows[block]], counts, np.unique(found.cued)))
+                parts.append((rows[own_rows[block]], counts, found.cued))
         return parts
 
     def _table(self, lexicon: Lexicon) -> ChunkTable:

@@ -17,7 +17,7 @@ from mftsc_spark.core.assignment import ASSIGNED, TOO_LARGE, Assigner, schema_of
 from mftsc_spark.errors import UserError
 from mftsc_spark.model import Assignment, TopicModel
 from mftsc_spark.model_format import from_files
-from mftsc_spark.spark.assignment import pooled
+from mftsc_spark.spark.batches import pooled
 from mftsc_spark.spark.columns import TEXT, UNREADABLE
 from mftsc_spark.spark.estimator.params import ColumnSettings, SettingParams, add_param, with_params
 from mftsc_spark.spark.estimator.saving import Reader, Writer, read_metadata, read_model

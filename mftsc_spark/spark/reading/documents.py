@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import reduce
 from typing import Any
 
+from pyspark import StorageLevel
 from pyspark.errors import AnalysisException
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
@@ -39,7 +40,12 @@ class Documents:
     carried: list[str]  # bare names, which may hold dots: select them with `column`
     record: dict[str, Any]  # for run.json
     spread_to: int | None = None  # if the scan leaves cores idle: partitions to make before a Python stage
-    worth_caching: bool = False  # thousands of small files: opening them costs more than holding their rows
+    worth_caching: bool = False  # thousands of small files, or a large one that a single core must parse
+
+    def cache_if_slow_to_read(self) -> None:
+        """For several passes. The cache goes with the session."""
+        if self.worth_caching:
+            self.frame.persist(StorageLevel.DISK_ONLY)
 
 
 def document_frame(

@@ -48,7 +48,7 @@ def read_json(files: Files, settings: ReadingSettings) -> Source:
     if len(arrays) < len(files):
         frames.append(_parse_lines(files.only([file for file in files if file not in arrays]).lines()))
     frame, spread_to = files.balance(union(frames), 1 if arrays else None)
-    return Source(frame, {"encoding": "utf-8"}, spread_to)
+    return Source(frame, {"encoding": "utf-8"}, spread_to, worth_caching=bool(spread_to))
 
 
 def _as_lines(file: File, data: bytes, settings: ReadingSettings) -> list[bytes]:

@@ -52,9 +52,8 @@ def read_large_csv(files: Files, settings: ReadingSettings) -> Source:
         splittable &= not survey.multi_line
     frame, spread_to = files.balance(union(frames), None if splittable else 1)
     record = summary(records) | {"empty_files": [str(file) for file in files if file not in layouts]}
-    return Source(
-        frame, record, spread_to, headers={file: layout.header.names for file, layout in layouts.items()}
-    )
+    headers = {file: layout.header.names for file, layout in layouts.items()}
+    return Source(frame, record, spread_to, worth_caching=bool(spread_to), headers=headers)
 
 
 def _parse(files: Files, layout: Layout, names: tuple[str, ...], encoding: str, survey: Survey) -> DataFrame:

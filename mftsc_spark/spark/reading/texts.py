@@ -22,7 +22,7 @@ def read_lines(files: Files, settings: ReadingSettings) -> Source:
         for file in files.some_sizes:
             require_utf8(file, files.head(file), settings.encoding)
         frame, spread_to = files.balance(files.lines().withColumnRenamed(LINE, "text"), None)
-        return Source(frame, {"encoding": "utf-8"}, spread_to)
+        return Source(frame, {"encoding": "utf-8"}, spread_to, worth_caching=bool(spread_to))
     tables, records = [], []
     for file in files:
         data, encoding = decode(file, contents.pop(file), settings.encoding)

@@ -1,0 +1,21 @@
+"""Arrow batches of a size that suits Python, whatever size Spark sends."""
+
+import math
+from collections.abc import Iterable, Iterator
+
+import pyarrow as pa
+
+POOLED_BYTES = 16_000_000
+
+
+def pooled(batches: Iterable[pa.RecordBatch], enough_rows: float = math.inf) -> Iterator[pa.RecordBatch]:
+    """Some work is done once for each cluster or term of a batch, so a larger one costs less for each row."""
+    waiting, size, rows = [], 0, 0
+    for batch in batches:
+        waiting.append(batch)
+        size, rows = size + batch.nbytes, rows + len(batch)
+        if size >= POOLED_BYTES or rows >= enough_rows:
+            yield from pa.Table.from_batches(waiting).combine_chunks().to_batches()
+            waiting, size, rows = [], 0, 0
+    if waiting:
+        yield from pa.Table.from_batches(waiting).combine_chunks().to_batches()
