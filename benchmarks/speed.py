@@ -17,6 +17,7 @@ from timing import MFTSC, Timing, ours, peer, timed
 from mftsc_spark import TopicModel
 
 K = 33
+SHORT_TEXT = 80  # letters
 large, small, scratch = map(Path, sys.argv[1:4])
 out = scratch / "out"
 
@@ -48,15 +49,21 @@ def assign_seconds(folder: Path) -> float:
 
 
 def part_small() -> None:
-    base = show("small: cluster", ours("cluster", small, "-k", 5, out=out))
-    show("small: floor", peer("floor", small, scratch / "peer"), base)
+    rounds = [
+        (ours("cluster", small, "-k", 5, out=out), peer("floor", small, scratch / "peer")) for _ in range(5)
+    ]
+    cluster, floor = (
+        sorted(each, key=lambda timing: timing.seconds)[2] for each in zip(*rounds, strict=True)
+    )
+    show("small: cluster, median of 5", cluster, show("small: floor, median of 5", floor))
     show("--help", timed(*MFTSC, "cluster", "--help"))
-    model, text = TopicModel.load(out), ["The striker scored twice in the cup final"]
-    model.assign(text)
+    model, texts = TopicModel.load(out), pq.read_table(large)["text"][:1001].to_pylist()
+    first, *unseen = (text[:SHORT_TEXT] for text in texts)
+    model.assign([first])
     start = time.perf_counter()
-    for _ in range(1000):
-        model.assign(text)
-    print_row("one short text, no JVM", f"{time.perf_counter() - start:.2f} ms")
+    for text in unseen:
+        model.assign([text])
+    print_row("one short text, no JVM", f"{1000 * (time.perf_counter() - start) / len(unseen):.2f} ms")
 
 
 def part_x1() -> None:
@@ -83,15 +90,12 @@ def part_papers() -> None:
 
 def part_scale() -> None:
     base = show("x10: cluster", ours("cluster", copies(10), "-k", K, out=out))
-    both = assign_seconds(out)
-    pinned = scratch / f"pinned-{time.time_ns()}"
-    timed("taskset", "-c", "0", *MFTSC, "assign", out, copies(10), "--out", pinned, "--master", "local[1]")
-    print_row(
-        "x10: assignment pass, one core",
-        f"{assign_seconds(pinned):.1f}",
-        f"{assign_seconds(pinned) / both:.2f}",
-    )
     show("x50: cluster", ours("cluster", copies(50), "-k", K, out=out), base)
+    assigned, passes = scratch / "assigned", []
+    for cores in ("0-1", "0"):
+        ours("assign", out, copies(10), out=assigned, launcher=("taskset", "-c", cores))
+        passes.append(assign_seconds(assigned))
+        print_row(f"x10: the pass on cores {cores}", f"{passes[-1]:.1f}", f"{passes[-1] / passes[0]:.2f}")
 
 
 PARTS = {"small": part_small, "x1": part_x1, "x10": part_x10, "papers": part_papers, "scale": part_scale}

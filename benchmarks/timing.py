@@ -14,7 +14,7 @@ import psutil
 MFTSC = [sys.executable, "-m", "mftsc_spark"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Timing:
     seconds: float
     gigabytes: float  # the peak of the summed resident memory
@@ -25,11 +25,13 @@ def timed(*command: object) -> Timing:
     """The clock stops when the command ends, or prints only `done`."""
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         psutil.cpu_percent()
-        start, peak = time.perf_counter(), 0
+        start, peak, before = time.perf_counter(), 0, set()
         process = psutil.Popen([str(part) for part in command], stdout=output, stderr=errors)
         while process.poll() is None and output.tell() != len("done\n"):
             with suppress(psutil.Error):
-                peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children(True)]))
+                now = {process, *process.children(True)}
+                # For a moment, a command that the JVM spawns seems to hold all the JVM's memory too.
+                peak, before = max(peak, sum(each.memory_info().rss for each in now & before)), now
             with suppress(subprocess.TimeoutExpired, psutil.TimeoutExpired):
                 process.wait(0.25)
         timing = Timing(
@@ -41,9 +43,9 @@ def timed(*command: object) -> Timing:
     return timing
 
 
-def ours(command: str, *arguments: object, out: Path) -> Timing:
+def ours(command: str, *arguments: object, out: Path, launcher: tuple[str, ...] = ()) -> Timing:
     shutil.rmtree(out, ignore_errors=True)
-    return timed(*MFTSC, command, *arguments, "--out", out)
+    return timed(*launcher, *MFTSC, command, *arguments, "--out", out)
 
 
 def peer(job: str, source: Path, out: Path, extra: object = 0) -> Timing:

@@ -21,6 +21,7 @@ from mftsc_spark.config.commands import (
     SparkSettings,
 )
 from mftsc_spark.errors import UserError
+from mftsc_spark.stages import head_start
 
 if TYPE_CHECKING:
     from mftsc_spark.pipeline.runs import Outcome
@@ -120,9 +121,11 @@ def _running(command: str, settings: SparkSettings, inputs: Sequence[str] = ()) 
         session(settings, inputs, meanwhile=importing) as spark,
     ):
         from mftsc_spark.spark.reading import explain_failure
+        from mftsc_spark.spark.warming import warm_up
 
         try:
-            yield partial(getattr(import_module(pipeline), command), spark)
+            with head_start(lambda: warm_up(spark, command)):
+                yield partial(getattr(import_module(pipeline), command), spark)
         except Exception as error:
             if explained := explain_failure(error):
                 raise explained from error

@@ -17,11 +17,12 @@ from mftsc_spark.pipeline.runs import (
     read_json,
     write_table,
 )
-from mftsc_spark.spark.assignment import getting_ready
+from mftsc_spark.spark.assignment import spread_ahead
 from mftsc_spark.spark.fitting import fit_documents
 from mftsc_spark.spark.reading import read_documents
 from mftsc_spark.spark.storage import PendingRun, begin_run, read_names
-from mftsc_spark.stages import stage, timed_stages
+from mftsc_spark.spark.warming import start_workers
+from mftsc_spark.stages import head_start, stage, timed_stages
 
 if TYPE_CHECKING:
     from mftsc_spark.spark.session import SparkSession
@@ -40,7 +41,9 @@ def cluster(spark: "SparkSession", inputs: Sequence[str], settings: ClusterSetti
             if run.parent:
                 earlier = TopicModel.from_files(run.parent.read_folder("model"))
                 earlier = earlier.renamed(read_names(spark, settings.out, lineage))
-            meanwhile = getting_ready(documents, settings.max_document_bytes)
+            meanwhile = head_start(
+                lambda: start_workers(spark), lambda: spread_ahead(documents, settings.max_document_bytes)
+            )
             fit = fit_documents(documents.frame, settings, earlier, unused_ids, meanwhile)
             clusters, counted = assign_and_count(run, documents, fit.model, settings)
 

@@ -1,9 +1,7 @@
 """Assign every row in one distributed pass."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
 from functools import partial
-from threading import Thread
 
 import pyarrow as pa
 from pyspark import StorageLevel
@@ -66,24 +64,7 @@ def _assign_batches(
         )
 
 
-@contextmanager
-def getting_ready(documents: Documents, max_bytes: int) -> Iterator[None]:
-    """While the driver fits, executors start their Python workers and spread input that cannot be split."""
-
-    def import_only(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        schema_of(explain=False)  # unpickling this name has made the imports
-        return batches
-
-    def get_ready() -> None:
-        with suppress(Exception):  # the real pass will say what is wrong
-            idle = documents.frame.sparkSession.range(1).mapInArrow(import_only, "id long")
-            idle.write.format("noop").mode("append").save()
-            if documents.spread_to:  # the real pass has the same plan, so Spark serves it from this cache
-                _outgoing(documents, max_bytes).persist(StorageLevel.DISK_ONLY).count()
-
-    thread = Thread(target=get_ready, daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        thread.join()
+def spread_ahead(documents: Documents, max_bytes: int) -> None:
+    """Input that cannot be split is spread by one core. The pass has the same plan, so it gets this cache."""
+    if documents.spread_to:
+        _outgoing(documents, max_bytes).persist(StorageLevel.DISK_ONLY).count()
