@@ -7,7 +7,6 @@ import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import accumulate, chain
 from pathlib import Path
 from threading import Thread
 
@@ -15,14 +14,10 @@ from pyspark.sql import SparkSession
 
 from mftsc_spark.config.commands import SparkSettings
 from mftsc_spark.errors import UserError
+from mftsc_spark.spark.jvm import local_options
 
 _TABLE_NAME = re.compile(r"(?i)(?!.*\.(csv|tsv|jsonl?|txt|parquet|orc|xlsx|gz|dat)$)[\w`-]+(\.[\w`-]+){0,2}")
 MEGABYTE = 1 << 20
-SHORT_RUN_BYTES = 150 * MEGABYTE  # up to here the JVM's optimising compiler costs more time than it saves
-_LOCAL_JVM = (
-    "-Xss32m -XX:+UseParallelGC -XX:MetaspaceSize=256m"
-    " -XX:+IgnoreUnrecognizedVMOptions -XX:+UseTransparentHugePages"  # Linux alone has these pages
-)
 NO_JAVA = "Spark needs Java 17 or later: apt install openjdk-17-jre-headless, or brew install openjdk@17"
 
 
@@ -65,12 +60,11 @@ def own_settings(master: str, inputs: Sequence[str]) -> dict[str, str]:
     os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
     cores = os.cpu_count() or 1
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // MEGABYTE
-    compiler = " -XX:TieredStopAtLevel=1" if _is_short_run(inputs) else ""
     return conf | {
         "spark.ui.enabled": "false",
         "spark.python.daemon.module": "mftsc_spark.spark.daemon",
         "spark.driver.memory": f"{max(768, min(memory // 2, 1024 + 512 * cores))}m",
-        "spark.driver.extraJavaOptions": f"{quiet} {_LOCAL_JVM}{compiler}",
+        "spark.driver.extraJavaOptions": f"{quiet} {local_options(inputs)}",
         "spark.sql.shuffle.partitions": str(cores),
         "spark.sql.parquet.columnarReaderBatchSize": "256",  # rows; a document may be megabytes
         "spark.sql.execution.arrow.maxBytesPerBatch": "2m",  # copied several times, so best kept in cache
@@ -78,15 +72,6 @@ def own_settings(master: str, inputs: Sequence[str]) -> dict[str, str]:
         "spark.sql.files.maxPartitionBytes": "32m",  # text is slow work for its size, so cut it finely
         "spark.sql.files.openCostInBytes": "64k",  # or small files would make a task for every eight
     }
-
-
-def _is_short_run(inputs: Sequence[str]) -> bool:
-    """Only local files and folders can be measured before Spark starts."""
-    if not all(map(os.path.exists, inputs)):
-        return False
-    files = (file for path in map(Path, inputs) for file in chain([path], path.rglob("*")))
-    sizes = (file.stat().st_size for file in files if file.is_file())
-    return all(total <= SHORT_RUN_BYTES for total in accumulate(sizes))
 
 
 def _launch(builder: SparkSession.Builder) -> SparkSession:

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from mftsc_spark.core.text.chunks import Pieces, as_chunks
+from mftsc_spark.core.text.chunks import Pieces, cut_after_spaces
 from mftsc_spark.core.text.cleaning import is_cue
 from mftsc_spark.core.text.piece_cache import PieceCache
 
@@ -37,9 +37,9 @@ class ChunkTable:
     def occurrences(self, texts: pa.Array) -> Occurrences:
         if 3 * len(self._codes) + self._starts[self._rows] > MOST_ENTRIES or self._letters > MOST_LETTERS:
             self._clear()
-        pieces = Pieces.of(texts)
-        codes = self._cache.numbers(pieces, self._look_up)
-        owners = np.arange(len(texts), dtype=np.int32).repeat(pieces.starts[1:] - pieces.starts[:-1])
+        pieces, starts = cut_after_spaces(texts)
+        codes = self._cached(pieces)
+        owners = np.arange(len(texts), dtype=np.int32).repeat(starts[1:] - starts[:-1])
         plain, listed = (codes > BLANK).nonzero()[0], (codes < BLANK).nonzero()[0]
         rows = -codes[listed]
         firsts, ends = self._starts[rows], self._starts[rows + 1]
@@ -51,8 +51,8 @@ class ChunkTable:
             owners[listed[self._cues[rows]]],
         )
 
-    def _look_up(self, pieces: pa.Array) -> NDArray[np.int32]:
-        chunks, places = as_chunks(pieces)
+    def _look_up(self, pieces: Pieces) -> NDArray[np.int32]:
+        chunks, places = pieces.chunks()
         codes = np.fromiter(map(self._codes.get, chunks, repeat(_NEW)), np.int32, len(chunks))
         if len(new := (codes == _NEW).nonzero()[0]):
             codes[new] = self._add([chunks[place] for place in new.tolist()])
@@ -79,7 +79,8 @@ class ChunkTable:
         return codes
 
     def _clear(self) -> None:
-        self._cache = PieceCache(self._cache_bits)
+        wide = PieceCache(self._look_up, key_bytes=32, bits=self._cache_bits)
+        self._cached = PieceCache(wide, key_bytes=16, bits=self._cache_bits)  # quicker, and fits most words
         self._codes, self._letters = {}, 0
         self._rows = 1  # row 0 stays empty, as its code is BLANK
         self._starts, self._columns = np.zeros(2, np.int32), np.zeros(0, np.int32)

@@ -14,40 +14,45 @@ _TRIMMED = ",.!?\"'()[]{}*" + "".join(map(chr, range(SPACE + 1)))
 
 @dataclass(frozen=True)
 class Pieces:
-    """Texts cut after each space. Unlike Arrow's own split this copies no text."""
+    """Text cut after each space. Unlike Arrow's own split, the cutting copies no text."""
 
     data: pa.Buffer
-    cuts: NDArray[np.intp]  # where each piece begins in `data`, and where the last ends
-    starts: NDArray[np.int32]  # each text's first piece, and the number of pieces
+    cuts: NDArray[np.int64]  # where each piece begins in `data`, and where the last ends
 
-    @classmethod
-    def of(cls, texts: pa.Array) -> "Pieces":
-        texts = texts.fill_null("") if texts.null_count else texts
-        bounds, data = byte_bounds(texts), texts.buffers()[2]
-        data = data[bounds[0] : bounds[-1]] if data else pa.py_buffer(b"")
-        bounds = bounds - bounds[0]
-        is_cut = np.empty(data.size + 1, bool)
-        np.less_equal(np.frombuffer(data, np.uint8), SPACE, out=is_cut[1:])
-        is_cut[bounds] = True
-        cuts = is_cut.nonzero()[0]
-        return cls(data, cuts, cuts.searchsorted(bounds).astype(np.int32))
+    def __len__(self) -> int:
+        return len(self.cuts) - 1
 
-    def strings(self) -> pa.Array:
-        return pa.LargeStringArray.from_buffers(len(self.cuts) - 1, pa.py_buffer(self.cuts), self.data)
+    def take(self, places: NDArray[np.intp]) -> "Pieces":
+        _, cuts, data = self._strings().take(places).buffers()
+        return Pieces(data, np.frombuffer(cuts, np.int64, len(places) + 1))
+
+    def chunks(self) -> tuple[list[str], NDArray[np.int32]]:
+        """The distinct chunks, and each piece's place among them. ASCII case and outer punctuation go."""
+        chunks = pc.dictionary_encode(pc.ascii_lower(pc.ascii_trim(self._strings(), _TRIMMED)))
+        return chunks.dictionary.to_pylist(), chunks.indices.to_numpy()
+
+    def _strings(self) -> pa.Array:
+        return pa.LargeStringArray.from_buffers(len(self), pa.py_buffer(self.cuts), self.data)
 
 
-def as_chunks(pieces: pa.Array) -> tuple[list[str], NDArray[np.int32]]:
-    """The distinct chunks, and each piece's place among them. ASCII case and outer punctuation go."""
-    chunks = pc.dictionary_encode(pc.ascii_lower(pc.ascii_trim(pieces, _TRIMMED)))
-    return chunks.dictionary.to_pylist(), chunks.indices.to_numpy()
+def cut_after_spaces(texts: pa.Array) -> tuple[Pieces, NDArray[np.int32]]:
+    """The pieces, and each text's first, followed by their number."""
+    texts = texts.fill_null("") if texts.null_count else texts
+    bounds, data = byte_bounds(texts), texts.buffers()[2]
+    data = data[bounds[0] : bounds[-1]] if data else pa.py_buffer(b"")
+    bounds = bounds - bounds[0]
+    is_cut = np.empty(data.size + 1, bool)
+    np.less_equal(np.frombuffer(data, np.uint8), SPACE, out=is_cut[1:])
+    is_cut[bounds] = True
+    cuts = is_cut.nonzero()[0]
+    return Pieces(data, cuts), cuts.searchsorted(bounds).astype(np.int32)
 
 
 def chunk_occurrences(texts: pa.Array) -> tuple[list[str], csr_array]:
     """The distinct chunks, and a (texts, chunks) matrix with an entry for each occurrence."""
-    pieces = Pieces.of(texts)
-    chunks, places = as_chunks(pieces.strings())
-    ones = np.ones(len(places), np.int32)
-    return chunks, csr_array((ones, places, pieces.starts), (len(texts), len(chunks)))
+    pieces, starts = cut_after_spaces(texts)
+    chunks, places = pieces.chunks()
+    return chunks, csr_array((np.ones(len(places), np.int32), places, starts), (len(texts), len(chunks)))
 
 
 def byte_bounds(texts: pa.Array) -> NDArray[np.int32]:

@@ -3,43 +3,47 @@
 from collections.abc import Callable
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from mftsc_spark.core.text.chunks import SPACE, Pieces
 
-KEY_BYTES = 16
-_KEY = np.dtype(f"V{KEY_BYTES}")
-_MASKS = (255 * np.tri(KEY_BYTES + 1, KEY_BYTES, -1, np.uint8)).view(np.uint64)  # row n keeps n bytes
-_MIXERS = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xC2B2AE3D27D4EB4F)
+FEW_PIECES = 100  # fewer are quicker to look up than to find here
+_MIXERS = np.random.default_rng(0).integers(1 << 63, size=4, dtype=np.uint64) * 2 + 1
+
+LookUp = Callable[[Pieces], NDArray[np.int32]]
 
 
 class PieceCache:
-    """Each piece has one slot, which the latest to want it takes. A blank piece has the number 0."""
+    """Stands in front of a slower `look_up`, which must give a blank piece the number 0.
 
-    def __init__(self, bits: int) -> None:
-        self._keys = np.zeros(1 << bits, _KEY)
+    Each piece has one slot, and the latest to want a slot takes it. `key_bytes` is 16 or 32.
+    """
+
+    def __init__(self, look_up: LookUp, *, key_bytes: int, bits: int) -> None:
+        self._look_up, self._key_bytes = look_up, key_bytes
+        self._keys = np.zeros(1 << bits, f"V{key_bytes}")
         self._numbers = np.zeros(1 << bits, np.int32)
-        self._shift = np.uint64(64 - bits)
+        self._masks = (255 * np.tri(key_bytes + 1, key_bytes, -1, np.uint8)).view(np.uint64)
+        self._mixers, self._shift = _MIXERS[-key_bytes // 8 :], np.uint64(64 - bits)
 
-    def numbers(self, pieces: Pieces, look_up: Callable[[pa.Array], NDArray[np.int32]]) -> NDArray[np.int32]:
-        """`look_up` is asked about the pieces that are not here."""
-        keys = _keys(pieces)
-        slots = ((keys[:, 0] * _MIXERS[0] + keys[:, 1] * _MIXERS[1]) >> self._shift).view(np.int64)
+    def __call__(self, pieces: Pieces) -> NDArray[np.int32]:
+        if len(pieces) < FEW_PIECES:
+            return self._look_up(pieces)
+        keys = self._keys_of(pieces)
+        slots = (keys @ self._mixers >> self._shift).view(np.int64)
         numbers = self._numbers.take(slots)
-        halves_differ = self._keys.take(slots).view(np.uint64) != keys.reshape(-1)
-        if len(missed := (halves_differ.view(np.uint16) > 0).nonzero()[0]):
-            numbers[missed] = look_up(pieces.strings().take(missed))
-            whole = missed[keys.view(np.uint8)[missed, -1] <= SPACE]  # the piece ends within its key
-            self._keys[slots[whole]] = keys.view(_KEY)[whole, 0]
-            self._numbers[slots[whole]] = numbers[whole]
+        parts_differ = self._keys.take(slots).view(np.uint64) != keys.reshape(-1)
+        missed = (parts_differ.view(f"u{keys.shape[1]}") > 0).nonzero()[0]
+        numbers[missed] = self._look_up(pieces.take(missed))
+        whole = missed[keys.view(np.uint8)[missed, -1] <= SPACE]  # the piece ends within its key
+        self._keys[slots[whole]] = keys.view(self._keys.dtype)[whole, 0]
+        self._numbers[slots[whole]] = numbers[whole]
         return numbers
 
-
-def _keys(pieces: Pieces) -> NDArray[np.uint64]:
-    """Each piece's first bytes, padded with zeros, as two numbers."""
-    padded = b"".join([pieces.data, bytes(KEY_BYTES)])
-    from_each_byte = np.ndarray(pieces.data.size, _KEY, padded, strides=(1,))
-    keys = from_each_byte[pieces.cuts[:-1]].view(np.uint64).reshape(-1, 2)
-    keys &= _MASKS.take(pieces.cuts[1:] - pieces.cuts[:-1], axis=0, mode="clip")
-    return keys
+    def _keys_of(self, pieces: Pieces) -> NDArray[np.uint64]:
+        """A row for each piece: its first bytes, padded with zeros."""
+        padded = b"".join([pieces.data, bytes(self._key_bytes)])
+        from_each_byte = np.ndarray(pieces.data.size, self._keys.dtype, padded, strides=(1,))
+        keys = from_each_byte[pieces.cuts[:-1]].view(np.uint64).reshape(len(pieces), -1)
+        keys &= self._masks.take(np.diff(pieces.cuts), axis=0, mode="clip")
+        return keys

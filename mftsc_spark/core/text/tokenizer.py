@@ -26,7 +26,7 @@ from mftsc_spark.core.text.lexicon import HINT, Lexicon, shared_lexicon
 from mftsc_spark.core.text.words import words
 
 CACHED_TERMS = 500_000
-CACHE_BITS = 21  # 42 MB, shared out among the languages
+CACHE_BITS = 20  # 60 MB, shared out among the languages
 BLOCK_BYTES = 1 << 20  # so that the arrays made from a block stay in the processor's cache
 UNKNOWN = ""  # first in a fixed vocabulary: it stands for every term that is not there
 DETECTION_TEXTS = 4_000

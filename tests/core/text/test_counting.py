@@ -8,14 +8,14 @@ import pyarrow as pa
 import pytest
 
 from mftsc_spark.core.matrices import tallied
-from mftsc_spark.core.text import chunk_table, tokenizer
+from mftsc_spark.core.text import chunk_table, piece_cache, tokenizer
 from mftsc_spark.core.text.lexicon import shared_lexicon
 from mftsc_spark.core.text.tokenizer import TermCounter, Tokenizer
 from mftsc_spark.core.text.words import words
 
-# Many share their first 8 or 16 bytes, or end right at those lengths.
-LONG = "hydroxychloroquinexz"
-WORDS = [LONG[:n] + end for n in range(2, 20) for end in ("", "b", "é")] + ["ink-jet", "The", "42", "(ink)"]
+# Many share their first 8, 16 or 32 bytes, or end right at those lengths.
+LONG = "hydroxychloroquinexz" * 2
+WORDS = [LONG[:n] + end for n in range(2, 36) for end in ("", "b", "é")] + ["ink-jet", "The", "42", "(ink)"]
 
 
 def random_texts(seed):
@@ -35,12 +35,13 @@ def word_by_word(text):
 
 
 @pytest.mark.parametrize(
-    ("cache_bits", "block_bytes", "most_entries"), [(21, 1 << 20, 10**6), (2, 300, 10**6), (8, 300, 60)]
+    ("cache_bits", "block_bytes", "most_entries"), [(20, 1 << 20, 10**6), (2, 300, 10**6), (8, 300, 60)]
 )
 def test_counts_hold_whatever_the_caches_keep(monkeypatch, cache_bits, block_bytes, most_entries):
     monkeypatch.setattr(tokenizer, "CACHE_BITS", cache_bits)
     monkeypatch.setattr(tokenizer, "BLOCK_BYTES", block_bytes)
     monkeypatch.setattr(chunk_table, "MOST_ENTRIES", most_entries)
+    monkeypatch.setattr(piece_cache, "FEW_PIECES", 5)
     counter = TermCounter(Tokenizer(detailed=True))
     for seed in range(3):
         texts = random_texts(seed)
