@@ -12,23 +12,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
 from labelled import print_header, print_row
-from timing import ours, timed
-
-THROUGH_PYTHON = """
-import sys
-from pyspark.sql import SparkSession
-from mftsc_spark import TermSetClustering
-from mftsc_spark.spark.session import own_settings
-path, k, out = sys.argv[1:]
-spark = SparkSession.builder.master("local[*]").config(map=own_settings("local[*]", [path])).getOrCreate()
-if path.endswith(".csv"):
-    frame = spark.read.csv(path, header=True, multiLine=True, escape='"')
-elif path.endswith("files"):
-    frame = spark.read.text(path, wholetext=True).toDF("text")
-else:
-    frame = spark.read.parquet(path)
-TermSetClustering(k=int(k)).fit(frame).transform(frame).drop("text").write.mode("overwrite").parquet(out)
-"""
+from timing import ours, through_python
 
 long, short, chinese = (pq.read_table(path)["text"].to_numpy() for path in sys.argv[1:4])
 scratch, random = Path(sys.argv[4]), np.random.default_rng(0)
@@ -77,7 +61,7 @@ for name in sys.argv[5:] or SHAPES:
     if not (scratch / name).exists():
         write(scratch / name)
     command = ours("cluster", scratch / name, "-k", k, out=scratch / "out")
-    python = timed(sys.executable, "-c", THROUGH_PYTHON, scratch / name, k, scratch / "python")
+    python = through_python(scratch / name, k, scratch / "python")
     print_row(
         name,
         k,

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from labelled import print_header, print_row
-from timing import MFTSC, Timing, ours, peer, timed
+from timing import MFTSC, Timing, ours, peer, submitted, through_python, timed
 
 from mftsc_spark import TopicModel
 
@@ -66,8 +66,14 @@ def part_small() -> None:
     print_row("one short text, no JVM", f"{1000 * (time.perf_counter() - start) / len(unseen):.2f} ms")
 
 
+def other_interfaces(name: str, source: Path, base: Timing) -> None:
+    show(f"{name}: spark-submit", submitted(source, "-k", K, out=scratch / "job"), base)
+    show(f"{name}: Python", through_python(source, K, scratch / "python"), base)
+
+
 def part_x1() -> None:
     base = show("x1: cluster", ours("cluster", large, "-k", K, out=out))
+    other_interfaces("x1", large, base)
     for job in ("floor", "kmeans"):
         show(f"x1: {job}", peer(job, large, scratch / "peer", K), base)
 
@@ -75,6 +81,7 @@ def part_x1() -> None:
 def part_x10() -> None:
     source = copies(10)
     base = show("x10: cluster", ours("cluster", source, "-k", K, out=out))
+    other_interfaces("x10", source, base)
     for job in ("floor", "sampled", "kmeans"):
         show(f"x10: {job}", peer(job, source, scratch / "peer", K), base)
     base = show("x10: assign", ours("assign", out, source, out=scratch / "assigned"))

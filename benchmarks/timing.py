@@ -1,5 +1,6 @@
 """Time a whole command, cold, and watch the memory of all its processes."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -46,6 +47,18 @@ def timed(*command: object) -> Timing:
 def ours(command: str, *arguments: object, out: Path, launcher: tuple[str, ...] = ()) -> Timing:
     shutil.rmtree(out, ignore_errors=True)
     return timed(*launcher, *MFTSC, command, *arguments, "--out", out)
+
+
+def submitted(*arguments: object, out: Path) -> Timing:
+    """The cluster job under spark-submit, with no Spark settings."""
+    shutil.rmtree(out, ignore_errors=True)
+    programs, job = Path(sys.executable).parent, Path(__file__).parents[1] / "jobs/cluster_job.py"
+    path = f"PATH={programs}{os.pathsep}{os.environ['PATH']}"
+    return timed("env", path, "spark-submit", job, *arguments, "--out", out)
+
+
+def through_python(source: Path, k: int, out: Path) -> Timing:
+    return timed(sys.executable, Path(__file__).with_name("through_python.py"), source, k, out)
 
 
 def peer(job: str, source: Path, out: Path, extra: object = 0) -> Timing:

@@ -25,8 +25,11 @@ def local_options(inputs: Sequence[str]) -> str:
 def _is_short_run(paths: list[Path]) -> bool:
     size, parquet = 0, []
     for file in chain(paths, *(path.rglob("*") for path in paths)):
+        if file.is_dir():
+            continue
         size += file.stat().st_size
-        parquet += [file] if file.suffix == ".parquet" and file.is_file() else []
+        if file.suffix == ".parquet":
+            parquet.append(file)
         if size > (SHORT_RUN_PARQUET_BYTES if parquet else SHORT_RUN_BYTES):
             return False
     if size <= SHORT_RUN_BYTES:

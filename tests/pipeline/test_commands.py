@@ -4,12 +4,14 @@ import random
 import subprocess
 import sys
 from collections import Counter
+from dataclasses import replace
 from datetime import date
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from chispa import assert_df_equality
+from pyspark.sql import functions as F
 
 from mftsc_spark import TopicModel, UserError
 from mftsc_spark.config.commands import AssignSettings, ClusterSettings
@@ -18,6 +20,7 @@ from mftsc_spark.pipeline.cluster import cluster
 from mftsc_spark.pipeline.evaluate import evaluate
 from mftsc_spark.pipeline.rename import rename
 from mftsc_spark.pipeline.summary import with_timeline
+from mftsc_spark.spark.reading.documents import document_frame
 
 
 @pytest.fixture
@@ -63,6 +66,28 @@ def test_every_row_comes_out_as_the_loaded_model_assigns_it(spark, run, write, t
     assert outcome.record["counts_by_status"] == statuses
     subtopics = {s["subtopic_id"]: s["size"] for c in outcome.clusters for s in c["subtopics"]}
     assert subtopics == Counter(row.subtopic_id for row in rows[:300])
+
+
+def test_input_that_cannot_be_split_is_read_once_and_assigned_alike(
+    spark, run, tickets, tmp_path, monkeypatch
+):
+    reads = spark.sparkContext.accumulator(0)
+    counted = F.udf(lambda text: reads.add(1) or text).asNondeterministic()
+    rows = [(n, row["text"]) for n, row in enumerate(tickets[:100])]
+    frame = spark.createDataFrame(rows, "id int, text string").coalesce(1).withColumn("text", counted("text"))
+    documents = replace(document_frame(frame, ClusterSettings(out="-")), spread_to=2, worth_caching=True)
+    monkeypatch.setattr("mftsc_spark.pipeline.cluster.read_documents", lambda *_: documents)
+    try:
+        run(["anything"], k=3, run_id="a")
+    finally:
+        spark.catalog.clearCache()
+    assert reads.value == len(rows)
+    parts = list((tmp_path / "out/runs/a/assignments").glob("part-*"))
+    assert len(parts) == 2
+    expected = TopicModel.load(tmp_path / "out").assign([text for _, text in rows])
+    assert pq.read_table(parts).sort_by("id")["cluster_id"].to_pylist() == [
+        row.cluster_id for row in expected
+    ]
 
 
 def test_without_an_id_every_column_comes_through_intact(run, write, tmp_path):
