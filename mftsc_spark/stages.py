@@ -9,6 +9,8 @@ from threading import Thread
 
 log = logging.getLogger(__name__)
 
+PATIENCE = 10  # seconds that an error waits for a head start to end
+
 _seconds: ContextVar[dict[str, float] | None] = ContextVar("seconds", default=None)
 
 
@@ -46,5 +48,9 @@ def head_start(*steps: Callable[[], object]) -> Iterator[None]:
 
     thread = Thread(target=run, daemon=True)
     thread.start()
-    yield
+    try:
+        yield
+    except Exception:
+        thread.join(PATIENCE)  # Python can abort if it exits while a thread is inside Arrow
+        raise
     thread.join()

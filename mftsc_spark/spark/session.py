@@ -18,21 +18,12 @@ from mftsc_spark.spark.jvm import local_options
 
 _TABLE_NAME = re.compile(r"(?i)(?!.*\.(csv|tsv|jsonl?|txt|parquet|orc|xlsx|gz|dat)$)[\w`-]+(\.[\w`-]+){0,2}")
 MEGABYTE = 1 << 20
-_CORES = os.cpu_count() or 1
-_LOCAL_SQL = {
-    "spark.sql.shuffle.partitions": str(_CORES),
-    "spark.sql.parquet.columnarReaderBatchSize": "256",  # rows; a document may be megabytes
-    "spark.sql.execution.arrow.maxBytesPerBatch": "2m",  # copied several times, so best kept in cache
-    "spark.sql.adaptive.enabled": "false",  # our shuffles are small, and replanning them is not free
-    "spark.sql.files.maxPartitionBytes": "32m",  # text is slow work for its size, so cut it finely
-    "spark.sql.files.openCostInBytes": "64k",  # or small files would make a task for every eight
-}
 NO_JAVA = "Spark needs Java 17 or later: apt install openjdk-17-jre-headless, or brew install openjdk@17"
 
 
 @contextmanager
 def session(settings: SparkSettings, inputs: Sequence[str], *, meanwhile: Thread) -> Iterator[SparkSession]:
-    """Settings given to spark-submit stand. Otherwise Spark runs on this machine, sized to it."""
+    """Under spark-submit, its settings stand. Otherwise Spark runs on this machine, sized to it."""
     builder = SparkSession.builder.appName("mftsc")
     is_submitted = "PYSPARK_GATEWAY_PORT" in os.environ
     conf = {} if is_submitted else own_settings(settings.master or "local[*]", inputs)
@@ -47,13 +38,10 @@ def session(settings: SparkSettings, inputs: Sequence[str], *, meanwhile: Thread
     finally:
         meanwhile.join()
     spark.sparkContext.setLogLevel("ERROR" if is_submitted else "OFF")
-    is_local = re.fullmatch(r"local(\[.*)?", str(spark.sparkContext.master))
-    if is_submitted and is_local:
-        _fill_in_local_sql(spark)
     try:
         yield spark
     finally:
-        if is_submitted or not is_local:
+        if is_submitted or not str(spark.sparkContext.master).startswith("local["):
             spark.stop()  # a local JVM goes with this process, and sooner
 
 
@@ -70,21 +58,20 @@ def own_settings(master: str, inputs: Sequence[str]) -> dict[str, str]:
         return conf
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+    cores = os.cpu_count() or 1
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // MEGABYTE
     return conf | {
         "spark.ui.enabled": "false",
         "spark.python.daemon.module": "mftsc_spark.spark.daemon",
-        "spark.driver.memory": f"{max(768, min(memory // 2, 1024 + 512 * _CORES))}m",
+        "spark.driver.memory": f"{max(768, min(memory // 2, 1024 + 512 * cores))}m",
         "spark.driver.extraJavaOptions": f"{quiet} {local_options(inputs)}",
-        **_LOCAL_SQL,
+        "spark.sql.shuffle.partitions": str(cores),
+        "spark.sql.parquet.columnarReaderBatchSize": "256",  # rows; a document may be megabytes
+        "spark.sql.execution.arrow.maxBytesPerBatch": "2m",  # copied several times, so best kept in cache
+        "spark.sql.adaptive.enabled": "false",  # our shuffles are small, and replanning them is not free
+        "spark.sql.files.maxPartitionBytes": "32m",  # text is slow work for its size, so cut it finely
+        "spark.sql.files.openCostInBytes": "64k",  # or small files would make a task for every eight
     }
-
-
-def _fill_in_local_sql(spark: SparkSession) -> None:
-    given = spark.sparkContext.getConf()
-    for key, value in _LOCAL_SQL.items():
-        if not given.contains(key):
-            spark.conf.set(key, value)
 
 
 def _launch(builder: SparkSession.Builder) -> SparkSession:

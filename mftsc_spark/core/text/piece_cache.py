@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from mftsc_spark.core.text.chunks import SPACE, Pieces
 
 FEW_PIECES = 100  # fewer are quicker to look up than to find here
+MOST_PIECES = 400_000  # at once; each needs some 200 bytes
 _MIXERS = np.random.default_rng(0).integers(1 << 63, size=4, dtype=np.uint64) * 2 + 1
 
 LookUp = Callable[[Pieces], NDArray[np.int32]]
@@ -29,6 +30,9 @@ class PieceCache:
     def __call__(self, pieces: Pieces) -> NDArray[np.int32]:
         if len(pieces) < FEW_PIECES:
             return self._look_up(pieces)
+        if len(pieces) > MOST_PIECES:
+            parts = np.array_split(np.arange(len(pieces)), 1 + len(pieces) // MOST_PIECES)
+            return np.concatenate([self(pieces.take(part)) for part in parts])
         keys = self._keys_of(pieces)
         slots = (keys @ self._mixers >> self._shift).view(np.int64)
         numbers = self._numbers.take(slots)

@@ -42,6 +42,7 @@ def test_counts_hold_whatever_the_caches_keep(monkeypatch, cache_bits, block_byt
     monkeypatch.setattr(tokenizer, "BLOCK_BYTES", block_bytes)
     monkeypatch.setattr(chunk_table, "MOST_ENTRIES", most_entries)
     monkeypatch.setattr(piece_cache, "FEW_PIECES", 5)
+    monkeypatch.setattr(piece_cache, "MOST_PIECES", 500)
     counter = TermCounter(Tokenizer(detailed=True))
     for seed in range(3):
         texts = random_texts(seed)
