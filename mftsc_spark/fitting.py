@@ -52,7 +52,7 @@ def fit(
     unused_ids: Iterator[int] | None = None,
 ) -> Fit:
     """`paper` runs a paper's method over the whole corpus. `earlier` is a model to continue."""
-    with stage("terms"):
+    with stage("languages"):
         tokenizer = Tokenizer.for_corpus(sample.texts, settings.language, settings.stop_words)
     result = paper(tokenizer) if paper else None
     # One BLAS thread gives the same sums on every machine size, and the fits run side by side anyway.

@@ -77,8 +77,11 @@ def mine(inputs: tuple[str, ...], **flags: Any) -> None:
         raise UserError("--min-support is required: a count of rows such as 7, or a share such as 0.07.")
     with _running("mine", settings, inputs) as run:
         outcome = run(inputs, settings)
+    from mftsc_spark.report.wording import counted
+
     mining = outcome.record["mining"]
-    click.echo(f"{mining['term_sets']:,} maximal sets at a support of {mining['threshold']:,} rows.")
+    sets, rows = counted(mining["term_sets"], "maximal set"), counted(mining["threshold"], "row")
+    click.echo(f"{sets} at a support of {rows}.")
     click.echo(f"Term sets: {_shown(outcome.location)}")
 
 

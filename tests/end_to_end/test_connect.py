@@ -17,3 +17,4 @@ def test_the_default_method_on_a_connect_server_that_refuses_caching(machine, fi
     client = Path(__file__).with_name("connect_client.py")
     machine.python(client, f"sc://127.0.0.1:{port}", machine.tickets, first_night, tmp_path).finish()
     assert "Block rdd_" not in server.output
+    assert "FileNotFoundException" not in server.output  # saving and loading print no stack trace

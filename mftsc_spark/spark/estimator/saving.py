@@ -65,13 +65,11 @@ def read_metadata(spark: SparkSession, path: str) -> dict[str, Any]:
 
 def read_model(spark: SparkSession, path: str) -> dict[str, bytes]:
     """The files of an output folder's latest model, of a run's model, or of a saved model."""
-    if latest := _read_text(
-        spark, path, f"{{{LATEST}}}"
-    ):  # as a pattern, so Spark logs nothing if it is absent
+    if latest := _read_text(spark, path, LATEST):
         path = f"{path}/runs/{parse_latest(latest, f'{path}/{LATEST}')}"
     for folder in (path, f"{path}/model"):
-        if metadata := _read_files(spark, folder, _METADATA):
-            return metadata | _read_files(spark, folder, _DATA)
+        if metadata := _read_files(spark, folder, _METADATA, _METADATA):
+            return metadata | _read_files(spark, folder, _DATA, _METADATA)
     raise UserError(f"{path} holds no model. Give an output folder, one of its runs or a saved model.")
 
 
@@ -81,13 +79,18 @@ def _yielding(table: pa.Table) -> Callable:
 
 
 def _read_text(spark: SparkSession, path: str, pattern: str) -> bytes:
-    return b"".join(_read_files(spark, path, pattern).values())
+    return b"".join(_read_files(spark, path, pattern, pattern).values())
 
 
-def _read_files(spark: SparkSession, path: str, pattern: str) -> dict[str, bytes]:
-    """Whatever matches, by the last two parts of its name."""
+def _read_files(spark: SparkSession, path: str, *patterns: str) -> dict[str, bytes]:
+    """Whatever matches, by the last two parts of its name.
+
+    Give two patterns, if need be equal: at just one, Spark 4 seeks a stream's log, with a stack trace.
+    """
     try:
-        files = spark.read.format("binaryFile").load(f"{without_globbing(path)}/{pattern}")
+        files = spark.read.format("binaryFile").load(
+            [f"{without_globbing(path)}/{each}" for each in patterns]
+        )
         rows = files.select("path", "content").collect()
     except AnalysisException as error:
         if "PATH_NOT_FOUND" not in str(error):
