@@ -15,7 +15,7 @@ import psutil
 MFTSC = [sys.executable, "-m", "mftsc_spark"]
 
 
-@dataclass(frozen=True, order=True)
+@dataclass(frozen=True)
 class Timing:
     seconds: float
     gigabytes: float  # the peak of the summed resident memory

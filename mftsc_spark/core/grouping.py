@@ -60,7 +60,7 @@ def containing(counts: csr_array, sets: csr_array, runs: NDArray[np.integer] | N
 
 
 def _matrix(words: NDArray[np.uint64], row_count: int) -> csr_array:
-    """The inverse of `_bitsets`."""
+    """The inverse of `column_bits`."""
     word_rows, columns = (axis.astype(np.int32) for axis in words.nonzero())
     bits = np.flatnonzero(
         np.unpackbits(words[word_rows, columns].view(np.uint8), bitorder="little").view(bool)
