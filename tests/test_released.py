@@ -1,0 +1,106 @@
+"""What release 0.1.0 stored opens whole, assigns as it did, and continues. See data/README.md."""
+
+import csv
+import json
+import shutil
+from dataclasses import asdict
+from pathlib import Path
+
+import pyarrow.parquet as pq
+import pytest
+from pyspark.ml import Pipeline, PipelineModel
+
+from mftsc_spark import TopicModel
+from mftsc_spark.config.commands import AssignSettings, ClusterSettings, MineSettings
+from mftsc_spark.pipeline.assign import assign
+from mftsc_spark.pipeline.cluster import cluster
+from mftsc_spark.pipeline.evaluate import evaluate
+from mftsc_spark.pipeline.mine import mine
+from mftsc_spark.report import render_report
+
+STORED = Path(__file__).parent / "data/format-1/outputs"
+TICKETS = [str(Path(__file__).parents[1] / "examples/tickets.csv")]
+FITTED = ["nights/runs/night-1", "nights/runs/night-2", "mftsc/runs/night-1", "cgftp/runs/night-1"]
+
+
+def read(run, name):
+    return json.loads((run / name).read_bytes())
+
+
+def assignments(run):
+    return pq.read_table(run / "assignments").drop_columns("run_id").sort_by("id").to_pylist()
+
+
+def names(run):
+    return {topic["cluster_id"]: topic["name"] for topic in read(run, "clusters.json")}
+
+
+@pytest.fixture
+def copy(tmp_path):
+    return lambda name: shutil.copytree(STORED / name, tmp_path / name)
+
+
+@pytest.mark.parametrize("run", FITTED)
+def test_a_model_opens_whole_and_assigns_as_it_did(run, tickets):
+    model, metadata = TopicModel.load(STORED / run), read(STORED / run, "model/metadata/part-00000.txt")
+    assert (model.clusters, model.checksum) == (metadata["model"]["clusters"], metadata["checksum"])
+    text_of, rows = {row["id"]: row["text"] for row in tickets}, assignments(STORED / run)
+    found = [asdict(each) for each in model.assign([text_of[row["id"]] for row in rows], explain=True)]
+    assert found == [{column: row[column] for column in found[0]} for row in rows]
+
+
+@pytest.mark.parametrize("run", [*FITTED, "assigned/runs/night-1"])
+def test_a_run_s_report_renders_again(run):
+    page = render_report(read(STORED / run, "clusters.json"), read(STORED / run, "run.json"))
+    assert all(name in page for name in names(STORED / run).values())
+
+
+def test_a_folder_is_scored_as_it_was(spark):
+    stored = read(STORED / "nights/runs/night-2", "run.json")["evaluation"]
+    assert evaluate(spark, str(STORED / "nights"), "kind") == stored
+
+
+@pytest.mark.parametrize("method", ["cohesive", "mftsc", "cgftp"])
+def test_a_folder_continues_with_its_ids_and_names(spark, copy, method):
+    out = copy("nights" if method == "cohesive" else method)
+    last = out / "runs" / read(out, "latest.json")["run"]
+    given = {key: read(last, "run.json")["settings"][key] for key in ("k", "method", "refine", "where")}
+    cluster(spark, TICKETS, ClusterSettings(out=str(out), run_id="night-3", **given))
+
+    run = out / "runs/night-3"
+    assert read(run, "run.json")["parent_run_id"] == last.name
+    assert read(run, "run.json")["lineage"] == {"id": "night-1", "new_cluster_ids": [], "next_cluster_id": 5}
+    renamed = {1: "Renamed on night 1", 2: "Renamed on night 2"} if method == "cohesive" else {}
+    assert names(run) == names(last) | renamed
+    assert [row["cluster_id"] for row in assignments(run)] == [row["cluster_id"] for row in assignments(last)]
+
+
+def test_an_assign_folder_takes_another_run(spark, copy):
+    out = copy("assigned")
+    given = {"where": "id BETWEEN 'T-0241' AND 'T-0300'", "explain": True, "keep": ["kind"]}
+    assign(spark, str(STORED / "nights"), TICKETS, AssignSettings(out=str(out), run_id="night-2", **given))
+    old, new = out / "runs/night-1", out / "runs/night-2"
+    assert assignments(new) == assignments(old)
+    assert read(new, "clusters.json") == read(old, "clusters.json")
+    for key in ("rows", "counts_by_status", "separation", "fit", "tree", "model"):
+        assert read(new, "run.json")[key] == read(old, "run.json")[key]
+
+
+def test_a_mine_folder_takes_another_run(spark, copy):
+    out = copy("mined")
+    mine(spark, TICKETS, MineSettings(out=str(out), run_id="night-2", where="id <= 'T-0200'", min_support=20))
+    old, new = out / "runs/night-1", out / "runs/night-2"
+    assert pq.read_table(new / "term_sets") == pq.read_table(old / "term_sets")
+    assert read(new, "run.json")["mining"] == read(old, "run.json")["mining"]
+
+
+def test_saved_pipelines_load_transform_and_fit(spark, tickets):
+    frame = spark.createDataFrame(tickets[40:240])
+    with (STORED / "pipeline-model.csv").open() as file:
+        expected = list(csv.DictReader(file))
+    for model in (
+        PipelineModel.load(str(STORED / "pipeline-model")),
+        Pipeline.load(str(STORED / "pipeline")).fit(frame),
+    ):
+        rows = model.transform(frame).drop("body").collect()
+        assert [{key: str(value) for key, value in row.asDict().items()} for row in rows] == expected
