@@ -8,8 +8,9 @@ from unittest.mock import patch
 import numpy as np
 from labelled import assigned, corpora, f_and_nmi, fitted, print_header, print_row, read
 
-from mftsc_spark.core.evaluation import contingency, scores
-from mftsc_spark.core.refinement import consensus, space
+from mftsc_spark.clustering import refinement as consensus
+from mftsc_spark.clustering.evaluation import contingency, scores
+from mftsc_spark.features import vectors as space
 
 BALLOTS = consensus._ballots
 VARIANTS = {

@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from mftsc_spark.config.fit import FitSettings
-from mftsc_spark.core.evaluation import contingency, scores
-from mftsc_spark.core.sample import Sample
-from mftsc_spark.fitting import fit
+from mftsc_spark.clustering.evaluation import contingency, scores
+from mftsc_spark.features.sample import Sample
+from mftsc_spark.fit import fit
 from mftsc_spark.model import TopicModel
+from mftsc_spark.settings.fit_settings import FitSettings
 
 
 def corpora(folder: Path, names: Sequence[str]) -> list[Path]:

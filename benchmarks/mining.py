@@ -22,11 +22,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from threadpoolctl import threadpool_limits
 
-from mftsc_spark.core.blocks import LocalBlocks
-from mftsc_spark.core.mining.baskets import count_items
-from mftsc_spark.core.mining.maximal import maximal_sets
-from mftsc_spark.core.term_sets import TermSets
-from mftsc_spark.core.text.tokenizer import Tokenizer
+from mftsc_spark.termsets.baskets import count_items
+from mftsc_spark.termsets.blocks import LocalBlocks
+from mftsc_spark.termsets.direct.maximal import maximal_sets
+from mftsc_spark.termsets.term_sets import TermSets
+from mftsc_spark.text.tokenizer import Tokenizer
 
 BASKETS = {"chess": (1918, 959), "mushroom": (812, 8), "retail": (44, 5), "T10I4D100K": (250, 5)}
 TEXTS = {"r8": (240, 30), "hitech": (230, 40), "arxiv": (14069, 4221)}

@@ -21,19 +21,19 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from mftsc_spark.config import papers as defaults
-from mftsc_spark.config.fit import FitSettings
-from mftsc_spark.core.blocks import LocalBlocks
-from mftsc_spark.core.classifier import PaperResult
-from mftsc_spark.core.evaluation import contingency, scores
-from mftsc_spark.core.mining.maximal import maximal_sets
-from mftsc_spark.core.mining.support import as_rows, search_threshold
-from mftsc_spark.core.sample import Sample
-from mftsc_spark.core.term_sets import TermSets
-from mftsc_spark.core.text.tokenizer import Tokenizer
-from mftsc_spark.fitting import fit
+from mftsc_spark.clustering.evaluation import contingency, scores
+from mftsc_spark.features.sample import Sample
+from mftsc_spark.fit import fit
+from mftsc_spark.methods.method import PaperResult
+from mftsc_spark.settings import paper_settings as defaults
+from mftsc_spark.settings.fit_settings import FitSettings
 from mftsc_spark.spark.mining import SEARCH_HEADROOM
 from mftsc_spark.spark.papers import apply_method, wanted_sets
+from mftsc_spark.termsets.blocks import LocalBlocks
+from mftsc_spark.termsets.direct.maximal import maximal_sets
+from mftsc_spark.termsets.support import as_rows, search_threshold
+from mftsc_spark.termsets.term_sets import TermSets
+from mftsc_spark.text.tokenizer import Tokenizer
 
 CONF = Path(__file__).parent.parent / "conf"
 MFTSC, CGFTP = (tomllib.loads((CONF / f"{name}-paper.toml").read_text()) for name in ("mftsc", "cgftp"))

@@ -15,9 +15,9 @@ import pyarrow.parquet as pq
 from labelled import corpora, f_and_nmi, print_header, print_row, read
 from peers import mllib, mllib_session
 
-from mftsc_spark.config.commands import ClusterSettings
-from mftsc_spark.core.text.tokenizer import Tokenizer
-from mftsc_spark.pipeline.cluster import cluster
+from mftsc_spark.commands.cluster import cluster
+from mftsc_spark.settings.command_settings import ClusterSettings
+from mftsc_spark.text.tokenizer import Tokenizer
 
 
 def ours(path: Path, k: int | None, **settings: object) -> np.ndarray:

@@ -14,8 +14,8 @@ import pyarrow.parquet as pq
 from labelled import print_header, print_row
 from peers import mllib_session
 
-from mftsc_spark.config.commands import ClusterSettings
-from mftsc_spark.pipeline.cluster import cluster
+from mftsc_spark.commands.cluster import cluster
+from mftsc_spark.settings.command_settings import ClusterSettings
 
 RECORDED = Path(__file__).with_name("recorded.json")
 # A run continues the one before it when they share a folder.

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from labelled import assigned, f_and_nmi, fitted, read
 
-from mftsc_spark.config.fit import FitSettings
+from mftsc_spark.settings.fit_settings import FitSettings
 
 if __name__ == "__main__":
     (texts, classes), (others, other_classes) = read(Path(sys.argv[1])), read(Path(sys.argv[2]))

@@ -9,7 +9,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "TermSetClustering": "spark.estimator",
     "TermSetClusteringModel": "spark.estimator",
-    "mine_term_sets": "spark.term_sets",
+    "mine_term_sets": "spark.set_mining",
     "TopicModel": "model",
     "UserError": "errors",
 }

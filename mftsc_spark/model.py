@@ -12,15 +12,15 @@ import pyarrow as pa
 from scipy.sparse import csr_array
 
 from mftsc_spark import model_format
-from mftsc_spark.core.assignment import Assigner
-from mftsc_spark.core.continuity.memory import KnownTopic, Memory
-from mftsc_spark.core.describing.tree import nested_tree
-from mftsc_spark.core.papers.classifiers import BisectionClassifier, CoverClassifier
-from mftsc_spark.core.placement import Chooser, Subtopics
-from mftsc_spark.core.text.tokenizer import Tokenizer
-from mftsc_spark.core.vocabulary import Vocabulary
 from mftsc_spark.errors import UserError
+from mftsc_spark.features.vocabulary import Vocabulary
+from mftsc_spark.methods.paper import BisectionClassifier, CoverClassifier
 from mftsc_spark.model_format import Arrays
+from mftsc_spark.text.tokenizer import Tokenizer
+from mftsc_spark.topics.classifier import Chooser, Subtopics
+from mftsc_spark.topics.predictor import Assigner
+from mftsc_spark.topics.signatures import KnownTopic, Memory
+from mftsc_spark.topics.tree import nested_tree
 
 _PAPERS: dict[str, Any] = {paper.kind: paper for paper in (CoverClassifier, BisectionClassifier)}
 

@@ -67,9 +67,9 @@ def tickets():
 @pytest.fixture(scope="session")
 def fitted():
     """Fit on a list of texts, with no JVM."""
-    from mftsc_spark.config.fit import FitSettings
-    from mftsc_spark.core.sample import Sample
-    from mftsc_spark.fitting import fit
+    from mftsc_spark.features.sample import Sample
+    from mftsc_spark.fit import fit
+    from mftsc_spark.settings.fit_settings import FitSettings
 
     return lambda texts, earlier=None, **settings: fit(
         Sample.of_all(texts), FitSettings(**settings), earlier=earlier
@@ -83,6 +83,6 @@ def ids_of():
 
 @pytest.fixture(scope="session")
 def nmi():
-    from mftsc_spark.core.evaluation import contingency, scores
+    from mftsc_spark.clustering.evaluation import contingency, scores
 
     return lambda classes, clusters: scores(contingency(classes, clusters))["nmi"]

@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from mftsc_spark.cli import commands, main
+from mftsc_spark.cli import app, main
 
 
 @pytest.fixture
@@ -19,7 +19,7 @@ def settings_of(monkeypatch):
         raise Parsed(settings)
         yield
 
-    monkeypatch.setattr(commands, "_running", stop)
+    monkeypatch.setattr(app, "_running", stop)
 
     def parse(*arguments):
         with pytest.raises(Parsed) as parsed:

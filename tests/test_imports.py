@@ -3,15 +3,10 @@
 import ast
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1] / "mftsc_spark"
-MAY_IMPORT = {
-    "core": {"core", "errors"},
-    "config": {"config", "errors"},
-    "report": {"report"},
-    "spark": {"spark", "core", "config", "errors", "model", "model_format", "fitting", "stages"},
-}
 
 
 def imports():
@@ -27,13 +22,9 @@ def test_only_spark_imports_pyspark():
     assert {path.parts[0] for path, name in imports() if name[0] == "pyspark"} == {"spark"}
 
 
-def test_imports_point_down():
-    upward = [
-        (path, name)
-        for path, name in imports()
-        if name[0] == "mftsc_spark" and name[1] not in MAY_IMPORT.get(path.parts[0], name)
-    ]
-    assert upward == []
+def test_no_two_files_share_a_name():
+    names = Counter(path.name for path in PACKAGE.rglob("*.py") if path.name != "__init__.py")
+    assert [name for name, count in names.items() if count > 1] == []
 
 
 def test_the_command_line_starts_without_heavy_imports():

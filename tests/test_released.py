@@ -11,12 +11,12 @@ import pytest
 from pyspark.ml import Pipeline, PipelineModel
 
 from mftsc_spark import TopicModel
-from mftsc_spark.config.commands import AssignSettings, ClusterSettings, MineSettings
-from mftsc_spark.pipeline.assign import assign
-from mftsc_spark.pipeline.cluster import cluster
-from mftsc_spark.pipeline.evaluate import evaluate
-from mftsc_spark.pipeline.mine import mine
+from mftsc_spark.commands.assign import assign
+from mftsc_spark.commands.cluster import cluster
+from mftsc_spark.commands.evaluate import evaluate
+from mftsc_spark.commands.mine import mine
 from mftsc_spark.report import render_report
+from mftsc_spark.settings.command_settings import AssignSettings, ClusterSettings, MineSettings
 
 STORED = Path(__file__).parent / "data/format-1/outputs"
 TICKETS = [str(Path(__file__).parents[1] / "examples/tickets.csv")]

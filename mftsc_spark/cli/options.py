@@ -10,9 +10,9 @@ import click
 from click.core import ParameterSource
 from pydantic.fields import FieldInfo
 
-from mftsc_spark.config.base import Settings, flag
-from mftsc_spark.config.commands import ClusterSettings, MineSettings
 from mftsc_spark.errors import UserError
+from mftsc_spark.settings.base import Settings, flag
+from mftsc_spark.settings.command_settings import ClusterSettings, MineSettings
 
 S = TypeVar("S", bound=Settings)
 _FILE = click.Path(exists=True, dir_okay=False)

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 
-from mftsc_spark.report.topics import Topic
+from mftsc_spark.report.rows import Topic
 from mftsc_spark.report.wording import plain
 
 # Where the decimal mark is a comma, a spreadsheet starts a new cell at each semicolon, quoted or not.

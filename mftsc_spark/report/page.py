@@ -13,7 +13,7 @@ from mftsc_spark.report import trust
 from mftsc_spark.report.confusion import confusion_of, main_labels
 from mftsc_spark.report.export import topics_csv
 from mftsc_spark.report.highlight import highlight
-from mftsc_spark.report.topics import Topic, moving, topics_of
+from mftsc_spark.report.rows import Topic, moving, topics_of
 from mftsc_spark.report.treemap import lay_out
 from mftsc_spark.report.trends import Timeline, timeline_of
 from mftsc_spark.report.wording import STATUS_MEANINGS, counted, percent, plain, ratio, tally

@@ -6,7 +6,7 @@ from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
 
-from mftsc_spark.report.topics import Topic, topics_of
+from mftsc_spark.report.rows import Topic, topics_of
 from mftsc_spark.report.trends import timeline_of
 from mftsc_spark.report.trust import needs_refit
 from mftsc_spark.report.wording import counted, percent, plain, tally

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import squarify
 
-from mftsc_spark.report.topics import Topic
+from mftsc_spark.report.rows import Topic
 
 COLOURS = 8  # as many as report.css defines
 ASPECT = 1.5  # the page stretches the map wider still, which suits lines of text

@@ -10,11 +10,11 @@ from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import AtomicType, DataType, StringType, StructType
 
-from mftsc_spark.core import assignment
-from mftsc_spark.core.assignment import Assigner, schema_of
 from mftsc_spark.spark.batches import pooled
 from mftsc_spark.spark.columns import TEXT, UNREADABLE
-from mftsc_spark.spark.reading import Documents, column
+from mftsc_spark.spark.inputs import Documents, column
+from mftsc_spark.topics import predictor as assignment
+from mftsc_spark.topics.predictor import Assigner, schema_of
 
 
 def write_assignments(

@@ -11,7 +11,7 @@ if __name__ == "__main__":
     import pyspark.worker  # noqa: F401
     from pyspark.daemon import manager
 
-    import mftsc_spark.core.assignment  # noqa: F401
+    import mftsc_spark.topics.predictor  # noqa: F401
 
     gc.freeze()  # workers collect garbage after every task
     manager()

@@ -6,16 +6,16 @@ from contextlib import AbstractContextManager, nullcontext
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from mftsc_spark.config.fit import FitSettings
-from mftsc_spark.core.classifier import PaperResult
-from mftsc_spark.core.text.tokenizer import Tokenizer
-from mftsc_spark.fitting import Fit, fit
+from mftsc_spark.fit import Fit, fit
+from mftsc_spark.methods.method import PaperResult
 from mftsc_spark.model import TopicModel
+from mftsc_spark.settings.fit_settings import FitSettings
 from mftsc_spark.spark.columns import TEXT
-from mftsc_spark.spark.corpus import require_rdds
 from mftsc_spark.spark.papers import run_paper
-from mftsc_spark.spark.sampling import draw_sample
+from mftsc_spark.spark.rdd_corpus import require_rdds
+from mftsc_spark.spark.sample_scan import draw_sample
 from mftsc_spark.stages import stage
+from mftsc_spark.text.tokenizer import Tokenizer
 
 
 def fit_documents(

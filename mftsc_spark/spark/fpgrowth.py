@@ -10,9 +10,9 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 from scipy.sparse import csr_array
 
-from mftsc_spark.core.mining.subsets import count_subsets
-from mftsc_spark.core.term_sets import TermSets
-from mftsc_spark.spark.blocks import RddBlocks
+from mftsc_spark.spark.rdd_blocks import RddBlocks
+from mftsc_spark.termsets.subsets import count_subsets
+from mftsc_spark.termsets.term_sets import TermSets
 
 MOST_FREQUENT_SETS = 2_000_000
 TERMS_PER_STACK_MEGABYTE = (

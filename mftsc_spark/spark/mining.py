@@ -10,15 +10,15 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from mftsc_spark.config.mining import MiningSettings
-from mftsc_spark.core.blocks import Blocks, LocalBlocks
-from mftsc_spark.core.mining.maximal import OverBudget, maximal_sets
-from mftsc_spark.core.mining.support import as_rows, search_threshold, workable_threshold
-from mftsc_spark.core.term_sets import TermSets
 from mftsc_spark.errors import UserError
+from mftsc_spark.settings.mining_settings import MiningSettings
 from mftsc_spark.spark import fpgrowth
-from mftsc_spark.spark.blocks import RddBlocks
-from mftsc_spark.spark.corpus import Corpus
+from mftsc_spark.spark.rdd_blocks import RddBlocks
+from mftsc_spark.spark.rdd_corpus import Corpus
+from mftsc_spark.termsets.blocks import Blocks, LocalBlocks
+from mftsc_spark.termsets.direct.maximal import OverBudget, maximal_sets
+from mftsc_spark.termsets.support import as_rows, search_threshold, workable_threshold
+from mftsc_spark.termsets.term_sets import TermSets
 
 log = logging.getLogger(__name__)
 

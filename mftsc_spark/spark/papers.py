@@ -7,17 +7,17 @@ from dataclasses import replace
 from pyspark.sql import DataFrame
 from scipy.sparse import csr_array
 
-from mftsc_spark.config import papers as defaults
-from mftsc_spark.config.fit import MAX_K, FitSettings
-from mftsc_spark.core.blocks import Blocks
-from mftsc_spark.core.classifier import PaperResult
-from mftsc_spark.core.papers.cgftp import cgftp
-from mftsc_spark.core.papers.mftsc import mftsc
-from mftsc_spark.core.term_sets import TermSets
-from mftsc_spark.core.text.tokenizer import Tokenizer
 from mftsc_spark.errors import UserError
-from mftsc_spark.spark.corpus import Corpus
+from mftsc_spark.methods.cgftp import cgftp
+from mftsc_spark.methods.method import PaperResult
+from mftsc_spark.methods.mftsc import mftsc
+from mftsc_spark.settings import paper_settings as defaults
+from mftsc_spark.settings.fit_settings import MAX_K, FitSettings
 from mftsc_spark.spark.mining import mine
+from mftsc_spark.spark.rdd_corpus import Corpus
+from mftsc_spark.termsets.blocks import Blocks
+from mftsc_spark.termsets.term_sets import TermSets
+from mftsc_spark.text.tokenizer import Tokenizer
 
 log = logging.getLogger(__name__)
 

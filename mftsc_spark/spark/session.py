@@ -12,8 +12,8 @@ from threading import Thread
 
 from pyspark.sql import SparkSession
 
-from mftsc_spark.config.commands import SparkSettings
 from mftsc_spark.errors import UserError
+from mftsc_spark.settings.command_settings import SparkSettings
 from mftsc_spark.spark.jvm import local_options
 
 _TABLE_NAME = re.compile(r"(?i)(?!.*\.(csv|tsv|jsonl?|txt|parquet|orc|xlsx|gz|dat)$)[\w`-]+(\.[\w`-]+){0,2}")

@@ -6,9 +6,9 @@ import pyarrow as pa
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
-from mftsc_spark.core.text.tokenizer import Tokenizer
 from mftsc_spark.spark.columns import TEXT, UNREADABLE
-from mftsc_spark.spark.sampling import draw_sample
+from mftsc_spark.spark.sample_scan import draw_sample
+from mftsc_spark.text.tokenizer import Tokenizer
 
 
 def warm_up(spark: SparkSession, command: str) -> None:

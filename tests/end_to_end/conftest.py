@@ -155,8 +155,8 @@ def out(first_night, tmp_path):
 @pytest.fixture
 def cluster_here(spark):
     """The same job in the tests' own session, which saves starting a JVM."""
-    from mftsc_spark.config.commands import ClusterSettings
-    from mftsc_spark.pipeline.cluster import cluster
+    from mftsc_spark.commands.cluster import cluster
+    from mftsc_spark.settings.command_settings import ClusterSettings
 
     def run(out, **settings):
         same = {"k": 5, "text": ("text",), "label": "kind", "time": "opened"}

@@ -9,7 +9,7 @@ from pyspark.ml import Pipeline, PipelineModel
 from pyspark.sql import SparkSession
 
 from mftsc_spark import TermSetClustering, TermSetClusteringModel, TopicModel, UserError
-from mftsc_spark.spark.storage import open_run
+from mftsc_spark.spark.runs import open_run
 
 url, tickets, first_night, folder = sys.argv[1:]
 spark = SparkSession.builder.remote(url).getOrCreate()

@@ -11,8 +11,8 @@ def test_the_job_finds_the_topics_under_spark_submit(first_night, latest):
 
 
 def test_ansi_mode_and_the_file_system_change_nothing(spark, machine, first_night, latest, tmp_path):
-    from mftsc_spark.config.commands import ClusterSettings
-    from mftsc_spark.pipeline.cluster import cluster
+    from mftsc_spark.commands.cluster import cluster
+    from mftsc_spark.settings.command_settings import ClusterSettings
 
     expected = latest(first_night)
     session = spark.newSession()

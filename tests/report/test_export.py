@@ -4,7 +4,7 @@ import io
 import pytest
 
 from mftsc_spark.report.export import topics_csv
-from mftsc_spark.report.topics import topics_of
+from mftsc_spark.report.rows import topics_of
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from mftsc_spark.report.topics import topics_of
+from mftsc_spark.report.rows import topics_of
 from mftsc_spark.report.treemap import COLOURS, lay_out
 
 

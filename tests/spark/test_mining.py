@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 from chispa import assert_df_equality
 
-from mftsc_spark.config.mining import MiningSettings
 from mftsc_spark.errors import UserError
-from mftsc_spark.spark import blocks, fpgrowth, mining
-from mftsc_spark.spark import corpus as corpus_module
-from mftsc_spark.spark.blocks import RddBlocks
+from mftsc_spark.settings.mining_settings import MiningSettings
+from mftsc_spark.spark import fpgrowth, mining, rdd_blocks
+from mftsc_spark.spark import rdd_corpus as corpus_module
 from mftsc_spark.spark.columns import ITEMS
-from mftsc_spark.spark.corpus import Corpus
 from mftsc_spark.spark.mining import mine
+from mftsc_spark.spark.rdd_blocks import RddBlocks
+from mftsc_spark.spark.rdd_corpus import Corpus
 
 SETS = "items array<string>, freq long"
 
@@ -159,5 +159,5 @@ def test_a_chosen_support_is_raised_and_recorded_whatever_the_partitions(corpus,
 
 
 def test_blocks_reduce_through_a_tree_with_empty_partitions(spark, monkeypatch):
-    monkeypatch.setattr(blocks, "FAN_IN", 2)
+    monkeypatch.setattr(rdd_blocks, "FAN_IN", 2)
     assert RddBlocks(spark.sparkContext.parallelize([1, 2, 3], 5)).reduce(lambda n: n * n, add) == 14

@@ -10,16 +10,16 @@ import pytest
 from chispa import assert_df_equality
 from scipy.sparse import csr_array
 
-from mftsc_spark.config.fit import FitSettings
-from mftsc_spark.core.blocks import LocalBlocks
-from mftsc_spark.core.merging import merge_by_overlap, overlap
-from mftsc_spark.core.mining.maximal import maximal_sets
-from mftsc_spark.core.papers import cgftp
-from mftsc_spark.core.text.tokenizer import Tokenizer
 from mftsc_spark.errors import UserError
-from mftsc_spark.spark.blocks import RddBlocks
+from mftsc_spark.methods import cgftp
+from mftsc_spark.settings.fit_settings import FitSettings
 from mftsc_spark.spark.columns import TEXT
 from mftsc_spark.spark.papers import apply_method, run_paper
+from mftsc_spark.spark.rdd_blocks import RddBlocks
+from mftsc_spark.termsets.blocks import LocalBlocks
+from mftsc_spark.termsets.direct.maximal import maximal_sets
+from mftsc_spark.termsets.merging import merge_by_overlap, overlap
+from mftsc_spark.text.tokenizer import Tokenizer
 
 WORDS = ["bread", "cat", "dog", "fish", "goat", "lamp", "milk", "rock", "salt", "ship", "tree", "wolf"]
 RATES = np.where(np.arange(12) // 4 == np.arange(90)[:, None] % 3, 1.1, 0.25)

@@ -12,17 +12,17 @@ from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
-from mftsc_spark.config.fit import FitSettings
-from mftsc_spark.core.assignment import ASSIGNED, TOO_LARGE, Assigner, schema_of
 from mftsc_spark.errors import UserError
 from mftsc_spark.model import Assignment, TopicModel
 from mftsc_spark.model_format import from_files
+from mftsc_spark.settings.fit_settings import FitSettings
 from mftsc_spark.spark.batches import pooled
 from mftsc_spark.spark.columns import TEXT, UNREADABLE
 from mftsc_spark.spark.estimator.params import ColumnSettings, SettingParams, add_param, with_params
 from mftsc_spark.spark.estimator.saving import Reader, Writer, read_metadata, read_model
 from mftsc_spark.spark.fitting import fit_documents
-from mftsc_spark.spark.reading.selection import fields_of, find
+from mftsc_spark.spark.inputs.selection import fields_of, find
+from mftsc_spark.topics.predictor import ASSIGNED, TOO_LARGE, Assigner, schema_of
 
 _RESULT = "_mftsc_result"
 _EARLIER = "earlierModel"

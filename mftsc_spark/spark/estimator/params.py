@@ -8,8 +8,8 @@ from pydantic import Field, ValidationError
 from pydantic.alias_generators import to_camel
 from pyspark.ml.param import Param, Params
 
-from mftsc_spark.config.base import Settings
 from mftsc_spark.errors import UserError
+from mftsc_spark.settings.base import Settings
 
 S = TypeVar("S", bound=Settings)
 Stage = TypeVar("Stage", bound=type["SettingParams"])

@@ -12,8 +12,8 @@ from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from mftsc_spark.errors import UserError
-from mftsc_spark.spark.storage.folder import without_globbing
-from mftsc_spark.spark.storage.history import LATEST, parse_latest
+from mftsc_spark.spark.hadoop import without_globbing
+from mftsc_spark.spark.runs.history import LATEST, parse_latest
 
 _METADATA, _DATA = "metadata/part-*", "data/part-*"
 

@@ -1,0 +1,103 @@
+"""Merge clusters a pair at a time, by two rules with opposite habits."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from mftsc_spark.features.matrices import Labels, cluster_sums, renumber
+
+Table = NDArray[np.float64]
+Cost = Callable[[Table, Table, Table], Table]
+
+
+@dataclass(frozen=True)
+class Linkage:
+    """Every merge down to one cluster, in order. The second of a pair joins the first."""
+
+    pairs: list[tuple[int, int]]
+    costs: Table
+
+    def cut(self, count: int) -> Labels:
+        """Where each of the clusters has gone when `count` are left."""
+        into = np.arange(len(self.pairs) + 1)
+        for kept, joined in reversed(self.pairs[: max(0, len(into) - count)]):
+            into[joined] = into[kept]
+        return renumber(into)
+
+    def merges(self) -> list[tuple[int, int]]:
+        """As a tree: pair i makes node k + i."""
+        nodes = list(range(len(self.pairs) + 1))
+        merges = []
+        for kept, joined in self.pairs:
+            merges.append((nodes[kept], nodes[joined]))
+            nodes[kept] = len(nodes) + len(merges) - 1
+        return merges
+
+
+@dataclass(frozen=True)
+class Likeness:
+    """The dot products of clusters' summed vectors."""
+
+    products: Table
+    sizes: Table
+
+    @classmethod
+    def of(cls, directions: csr_array, labels: Labels, count: int | None = None) -> "Likeness":
+        sums = cluster_sums(directions, labels, count)
+        return cls(
+            (sums.T @ sums).astype(float), np.bincount(labels, minlength=sums.shape[1]).clip(1).astype(float)
+        )
+
+    def by_cohesion(self) -> Linkage:
+        """Lose the least length of summed vectors. It favours clusters of even size."""
+        return _link(self.products, self.products.diagonal(), _lost_length, lambda joint, _: joint)
+
+    def by_affinity(self) -> Linkage:
+        """Average linkage on `affinities`. It lets one cluster be far larger than the rest."""
+        return average_linkage(self.affinities() * np.outer(self.sizes, self.sizes), self.sizes)
+
+    def affinities(self) -> Table:
+        """Cosines once what every cluster shares is taken out: 0 is as alike as chance would have it."""
+        products = self.products - np.diag(self.sizes)  # no document counts as its own neighbour
+        degrees = products.sum(axis=1)
+        excess = products - np.outer(degrees, degrees) / max(degrees.sum(), 1e-9)
+        lengths = np.sqrt(np.maximum(excess.diagonal(), 1e-3 * self.sizes))
+        return (excess / np.outer(lengths, lengths)).clip(-1, 1)
+
+
+def average_linkage(products: Table, sizes: Table) -> Linkage:
+    """Merge the pair with the highest summed product over the product of sizes; the cost is minus that."""
+    return _link(
+        products, sizes, lambda product, size, other: -product / (size * other), lambda _, both: both
+    )
+
+
+def _lost_length(product: Table, square: Table, other: Table) -> Table:
+    return np.sqrt(square) + np.sqrt(other) - np.sqrt(np.abs(square + other + 2 * product))
+
+
+def _link(products: Table, weights: Table, cost: Cost, merged: Callable[[float, float], float]) -> Linkage:
+    """`merged` picks a new cluster's weight from its own product and its parts' summed weights."""
+    products, weights, count = products.copy(), weights.copy(), len(weights)
+    costs = cost(products, weights[:, None], weights[None, :])
+    np.fill_diagonal(costs, np.inf)
+    nearest, rows, gone = costs.argmin(axis=1), np.arange(count), np.zeros(count, bool)
+    pairs, paid = [], []
+    for _ in range(count - 1):
+        kept = int(costs[rows, nearest].argmin())
+        joined = int(nearest[kept])
+        pairs.append((kept, joined))
+        paid.append(costs[kept, joined])
+        products[kept] += products[joined]
+        products[:, kept] += products[:, joined]
+        weights[kept] = merged(products[kept, kept], weights[kept] + weights[joined])
+        gone[joined] = True
+        row = np.where(gone | (rows == kept), np.inf, cost(products[kept], weights[kept], weights))
+        costs[kept], costs[:, kept] = row, row
+        costs[joined], costs[:, joined] = np.inf, np.inf
+        stale = ~gone & ((nearest == kept) | (nearest == joined) | (row < costs[rows, nearest]))
+        nearest[stale] = costs[stale].argmin(axis=1)
+    return Linkage(pairs, np.array(paid))

@@ -1,1 +1,0 @@
-"""Pure algorithms on arrays: no pyspark, no I/O."""

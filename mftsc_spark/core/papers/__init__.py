@@ -1,1 +1,0 @@
-"""The MFTSC and CGFTP papers, as kernels over blocks of documents."""

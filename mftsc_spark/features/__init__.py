@@ -1,0 +1,1 @@
+"""Documents as term counts and vectors."""

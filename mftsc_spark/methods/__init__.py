@@ -1,0 +1,1 @@
+"""The ways to a first clustering: the default one and the two papers'."""

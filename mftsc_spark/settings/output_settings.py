@@ -1,0 +1,41 @@
+"""Where a run is published, and what stays."""
+
+import re
+
+from pydantic import Field, field_validator
+
+from mftsc_spark.settings.base import Settings
+
+
+class OutputSettings(Settings):
+    out: str = Field(min_length=1, description="The output folder: a path, or any URI that Spark can reach.")
+    run_id: str | None = Field(
+        None,
+        description="The run's name, such as its logical date. Repeating one replaces that run, "
+        "and an older one never becomes the latest. Default: the time, in UTC.",
+    )
+    fresh: bool = Field(False, description="Start over: do not continue the topics of the folder's last run.")
+    table: str | None = Field(None, description="A catalog table to keep pointing at the latest assignments.")
+    keep_runs: int | None = Field(
+        None,
+        ge=1,
+        description="Delete all but this many of the newest runs, and the latest run's parent. "
+        "Default: keep all.",
+    )
+
+    @field_validator("run_id")
+    @classmethod
+    def _is_a_plain_folder_name(cls, run_id: str | None) -> str | None:
+        if run_id is not None and not re.fullmatch(r"(?a)[^\W_]([\w.+-]{0,98}[^\W_])?", run_id):
+            raise ValueError(
+                "it names a folder, so use up to 100 letters and digits, with . _ + or - between them, "
+                "such as 2027-01-31"
+            )
+        return run_id
+
+    @field_validator("table")
+    @classmethod
+    def _is_a_table_name(cls, table: str | None) -> str | None:
+        if table is not None and not re.fullmatch(r"(?a)([\w-]+\.){0,2}\w+", table):
+            raise ValueError("use table, database.table or catalog.database.table, in letters, digits and _")
+        return table

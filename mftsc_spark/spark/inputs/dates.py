@@ -1,0 +1,137 @@
+"""`--time` as a date, from the usual spellings. The day is the one written, whatever the time zone.
+
+Without their time of day, values repeat; so the few distinct ones are parsed on the driver and joined back.
+"""
+
+import logging
+import re
+from datetime import date, timedelta
+
+import pyarrow as pa
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+from pyspark.sql.types import AtomicType, DateType, FractionalType, TimestampNTZType, TimestampType
+
+from mftsc_spark.errors import UserError
+from mftsc_spark.spark.columns import TIME
+from mftsc_spark.spark.inputs.selection import Field
+from mftsc_spark.spark.inputs.source import frame_of_table
+
+log = logging.getLogger(__name__)
+
+_DATE_TYPES = (DateType, TimestampType, TimestampNTZType)
+_MOST_DAYS = 200_000  # over five centuries
+_WRITTEN = "_mftsc_written"
+_TIME_OF_DAY = (
+    r"(?<!\d)\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?"  # 10:30:00.5
+    r"|(?<=^\d{8})T?\d{4}.*|(?<=^\d{5})\.\d+$"  # 20240131T103000, and a spreadsheet's 45322.44
+)
+# Seconds since 1970, or their thousandths, millionths or billionths; but not 202401311030.
+_EPOCH = r"^([3-9]\d{8}|\d{10})(?:\d{3}){0,3}(?:\.\d+)?$"
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH = f"(?P<month>{'|'.join(_MONTHS)})[a-z]*[.]?"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +)?"
+_SPELLINGS = (
+    r"(?P<year>\d{4})[-/.年] ?(?P<month>\d\d?)[-/.月] ?(?P<day>\d\d?)(?!\d)",
+    r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)(?!\d)",
+    rf"{_WEEKDAY}{_DAY}[-/. ]*{_MONTH}[-/, ]*(?P<year>\d{{4}}|\d\d)(?!\d)",
+    rf"{_WEEKDAY}{_MONTH}[- ]+{_DAY}[-, ]+(?:[a-z]+ |[-+]\d{{4}} )?(?P<year>\d{{4}})(?!\d)",
+    rf"{_MONTH}[- ](?P<year>\d{{4}})$",
+    r"(?P<year>(?:19|20)\d\d)[-/]?(?P<month>\d\d)$",
+    r"(?P<year>1[5-9]\d\d|20\d\d)$",
+)
+# Not 24-01-31, whose year could be at either end.
+_YEAR_LAST = _WEEKDAY + r"(\d\d?)(?:[/.] ?|-(?=\d\d?-\d{4}))(\d\d?)[/.-] ?(\d{4}|\d\d)(?!\d)"
+
+
+def check_dates(frame: DataFrame, field: Field, order: str | None) -> None:
+    """Refuses now what `with_dates` would refuse after the fit."""
+    if not isinstance(field.type, _DATE_TYPES):
+        parse_days(_rows_by_value(frame, field), field.name, order)
+
+
+def with_dates(frame: DataFrame, field: Field, order: str | None) -> DataFrame:
+    """Adds TIME, null where there is no date. Text and numbers cost one pass over the column."""
+    if isinstance(field.type, _DATE_TYPES):
+        return frame.withColumn(TIME, field.column.cast("date"))
+    rows_by_value = _rows_by_value(frame, field)
+    days = parse_days(rows_by_value, field.name, order)
+    if undated := sorted(rows_by_value.keys() - days.keys()):
+        rows = sum(rows_by_value[value] for value in undated)
+        log.warning("%d values of %r, such as %r, are not dates", rows, field.name, undated[0])
+    if not days:
+        return frame.withColumn(TIME, F.lit(None).cast("date"))
+    table = pa.table({_WRITTEN: list(days), TIME: list(days.values())})
+    lookup = frame_of_table(frame.sparkSession, table, f"{_WRITTEN} string, {TIME} date")
+    written = frame.withColumn(_WRITTEN, _without_time_of_day(field))
+    return written.join(F.broadcast(lookup), _WRITTEN, how="left")
+
+
+def _rows_by_value(frame: DataFrame, field: Field) -> dict[str, int]:
+    if not isinstance(field.type, AtomicType):
+        raise UserError(f"--time {field.name} holds {field.type.simpleString()}, not dates.")
+    counts = frame.groupBy(_without_time_of_day(field)).count().take(_MOST_DAYS + 1)
+    if len(counts) > _MOST_DAYS:
+        raise UserError(f"--time {field.name} has too many values to be days. Write dates as 2024-01-31.")
+    return {value: rows for value, rows in counts if value}
+
+
+def _without_time_of_day(field: Field) -> Column:
+    value = field.column
+    if isinstance(field.type, FractionalType):
+        value = F.floor(F.nanvl(value, F.lit(None)))
+    text = F.trim(value.cast("string"))
+    days = (F.regexp_extract(text, _EPOCH, 1).cast("long") / 86_400).cast("int")
+    since_1970 = F.date_add(F.lit("1970-01-01").cast("date"), days).cast("string")
+    written = F.regexp_replace(F.substring(text, 1, 60), _TIME_OF_DAY, "")
+    return F.when(text.rlike(_EPOCH), since_1970).otherwise(written)
+
+
+def parse_days(rows_by_value: dict[str, int], name: str, order: str | None) -> dict[str, date]:
+    """The values that are dates. One value that fits only one order of day and month settles it for all."""
+    readings = {value: _readings(value.lower()) for value in sorted(rows_by_value)}
+    if not order:
+        only_dmy = next((value for value, (dmy, mdy) in readings.items() if dmy and not mdy), None)
+        only_mdy = next((value for value, (dmy, mdy) in readings.items() if mdy and not dmy), None)
+        either = next((value for value, (dmy, mdy) in readings.items() if dmy != mdy), None)
+        if only_dmy and only_mdy:
+            raise UserError(
+                f"--time {name} has both {only_dmy!r} and {only_mdy!r}. Pass --date-order dmy or mdy; "
+                "rows that only fit the other order are then undated."
+            )
+        if either and not (only_dmy or only_mdy):
+            raise UserError(
+                f"--time {name}: is {either!r} day first or month first? Pass --date-order dmy or mdy."
+            )
+        order = "mdy" if only_mdy else "dmy"
+
+    days = {value: day for value, (dmy, mdy) in readings.items() if (day := dmy if order == "dmy" else mdy)}
+    undated = [value for value in readings if value not in days]
+    if 2 * sum(rows_by_value[value] for value in undated) > sum(rows_by_value.values()):
+        raise UserError(f"--time {name} holds values such as {undated[0]!r}. Write dates as 2024-01-31.")
+    return days
+
+
+def _readings(value: str) -> tuple[date | None, date | None]:
+    """If the day comes first, and if the month does; the same where the spelling leaves no doubt."""
+    if match := re.match(_YEAR_LAST, value):
+        first, second, year = match.groups()
+        return _date(year, second, first), _date(year, first, second)
+    day = None
+    if re.fullmatch(r"[2-6]\d{4}", value):  # as a spreadsheet counts days
+        day = date(1899, 12, 30) + timedelta(int(value))
+    elif match := next(filter(None, (re.match(spelling, value) for spelling in _SPELLINGS)), None):
+        day = _date(**match.groupdict())
+    return day, day
+
+
+def _date(year: str, month: str = "1", day: str = "1") -> date | None:
+    century = 0 if len(year) == 4 else 2000 if int(year) < 69 else 1900
+    try:
+        return date(
+            century + int(year), _MONTHS.index(month) + 1 if month in _MONTHS else int(month), int(day)
+        )
+    except ValueError:
+        return None

@@ -1,0 +1,36 @@
+"""Blocks that live on the executors."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+from pyspark import RDD, StorageLevel
+
+from mftsc_spark.termsets.blocks import Blocks
+
+B = TypeVar("B")
+R = TypeVar("R")
+
+FAN_IN = 16  # about the most partial results that meet in one place, the driver included
+
+
+@dataclass(frozen=True)
+class RddBlocks(Blocks[B]):
+    """An RDD that holds at least one block."""
+
+    rdd: "RDD[B]"
+
+    def map(self, kernel: Callable[[B], R]) -> "RddBlocks[R]":
+        """Computed by the first pass that needs them: release these blocks only after that."""
+        return RddBlocks(self.rdd.map(kernel).persist(StorageLevel.MEMORY_AND_DISK))
+
+    def reduce(self, kernel: Callable[[B], R], combine: Callable[[R, R], R]) -> R:
+        results = self.rdd.map(kernel)
+        partitions = results.getNumPartitions()
+        if partitions <= FAN_IN:  # a tree would add a shuffle to every pass
+            return results.reduce(combine)
+        return results.treeReduce(combine, depth=math.ceil(math.log(partitions, FAN_IN)))
+
+    def release(self) -> None:
+        self.rdd.unpersist()

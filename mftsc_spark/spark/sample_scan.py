@@ -1,0 +1,76 @@
+"""A bounded sample of distinct texts, the same whatever the order or partitioning of the rows."""
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+from pyspark.sql.pandas.types import to_arrow_schema
+
+from mftsc_spark.errors import NO_ROWS, UserError
+from mftsc_spark.features.sample import SAMPLE_LETTERS, Sample
+from mftsc_spark.spark.columns import TEXT, UNREADABLE
+from mftsc_spark.text.chunks import as_text
+
+_DRAWS = 1 << 53
+
+
+def draw_sample(documents: DataFrame, *, rows: int, size: int, max_document_bytes: int) -> Sample:
+    """Priority sampling: a text's hash is its draw, and each further copy improves its chance.
+
+    One scan ranks the hashes and a second fetches the winners, so no text is shuffled and the driver
+    gets at most `rows` texts and about `size` bytes.
+    """
+    length = F.octet_length(TEXT)
+    texts = documents.where(length.between(1, max_document_bytes) & ~F.col(UNREADABLE)).select(
+        F.xxhash64(TEXT).alias("hash"), length.alias("length"), TEXT
+    )
+    draw = F.col("hash").bitwiseAND(_DRAWS - 1)
+    ranked = (
+        texts.groupBy("hash", "length")
+        .agg(F.count("*").alias("copies"))
+        .select((draw / F.col("copies")).alias("priority"), "hash", "length", "copies")
+        .orderBy("priority", "hash")
+        .limit(rows + 1)
+    )
+    priority, hashes, lengths, copies = (each.to_numpy() for each in _collected(ranked).columns)
+    if not len(hashes):
+        raise UserError(_why_empty(documents))
+    taken = max(
+        1, min(rows, int(np.searchsorted(np.cumsum(lengths.clip(max=SAMPLE_LETTERS)), size, "right")))
+    )
+    bar = priority[taken] if taken < len(priority) else float(_DRAWS)
+    copies_of = dict(zip(hashes[:taken].tolist(), copies[:taken].tolist(), strict=True))
+
+    wanted = draw < bar
+    if promoted := [str(each) for each in copies_of if each & (_DRAWS - 1) >= bar]:
+        wanted |= F.expr(f"hash IN ({','.join(promoted)})")
+    winners = texts.where(wanted).select("hash", F.substring(TEXT, 1, SAMPLE_LETTERS).cast("binary"))
+    if copies[:taken].sum() > 1.5 * taken:
+        winners = winners.dropDuplicates(["hash"])
+    fetched = _collected(winners)
+    if not len(fetched):
+        raise UserError("The input's rows change from one read to the next. Cache it, or write it out first.")
+
+    found, first = np.unique(fetched.column(0).to_numpy(), return_index=True)
+    sample = as_text(fetched.column(1).take(first))
+    readable = sample.is_valid().to_numpy(zero_copy_only=False)
+    return Sample(
+        sample.drop_null(),
+        # A text that the first scan did not see comes from input that has changed since.
+        np.array([copies_of.get(each, 1) for each in found.tolist()], np.int64)[readable],
+        rate=float(bar / _DRAWS),
+        cut_short=bool((lengths[:taken] > SAMPLE_LETTERS).any()),
+    )
+
+
+def _collected(frame: DataFrame) -> pa.Table:
+    if hasattr(type(frame), "toArrow"):  # since Spark 4
+        return frame.toArrow()
+    columns = list(zip(*frame.collect(), strict=True)) or [() for _ in frame.columns]
+    return pa.table(columns, to_arrow_schema(frame.schema))
+
+
+def _why_empty(documents: DataFrame) -> str:
+    if documents.isEmpty():
+        return NO_ROWS
+    return "No row has any text: all are empty, unreadable or too large. Check --text."

@@ -1,0 +1,1 @@
+"""Maximal frequent term sets: mining them, grouping them by k-mismatch, and merging groups by overlap."""

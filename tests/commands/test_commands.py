@@ -1,0 +1,208 @@
+import json
+import os
+import random
+import subprocess
+import sys
+from collections import Counter
+from dataclasses import replace
+from datetime import date
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from chispa import assert_df_equality
+from pyspark.sql import functions as F
+
+from mftsc_spark import TopicModel, UserError
+from mftsc_spark.commands.assign import assign
+from mftsc_spark.commands.cluster import cluster
+from mftsc_spark.commands.evaluate import evaluate
+from mftsc_spark.commands.rename import rename
+from mftsc_spark.commands.summary import with_timeline
+from mftsc_spark.settings.command_settings import AssignSettings, ClusterSettings
+from mftsc_spark.spark.inputs.document_frame import document_frame
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(texts, files=1, **columns):
+        folder = tmp_path / f"input{len(list(tmp_path.iterdir()))}"
+        folder.mkdir()
+        encoded = [text.encode() if isinstance(text, str) else text for text in texts]
+        table = pa.table({"text": pa.array(encoded, pa.binary()).view(pa.string()), **columns})
+        for file in range(files):
+            pq.write_table(
+                table.take(pa.array(range(file, len(texts), files), pa.int64())), folder / f"{file}.parquet"
+            )
+        return [str(folder)]
+
+    return write
+
+
+@pytest.fixture
+def run(spark, tmp_path):
+    return lambda inputs, out="out", **given: cluster(
+        spark, inputs, ClusterSettings(out=str(tmp_path / out), **given)
+    )
+
+
+def ids(outcome):
+    return [each["cluster_id"] for each in outcome.clusters]
+
+
+@pytest.mark.parametrize("files", [1, 7])
+def test_every_row_comes_out_as_the_loaded_model_assigns_it(spark, run, write, tickets, tmp_path, files):
+    texts = [row["text"] for row in tickets[:300]] + [None, " ", "of the", "toner " * 300]
+    inputs = write(texts, files, id=[f"{n:03}" for n in range(304)])
+    outcome = run(inputs, k=4, explain=True, run_id="a", sample_rows=400, max_document_bytes=1000)
+    rows = TopicModel.load(tmp_path / "out").assign(texts, explain=True)
+    written = spark.read.parquet(str(tmp_path / "out/runs/a/assignments"))
+    expected = spark.createDataFrame(
+        [("a", f"{n:03}", *vars(row).values()) for n, row in enumerate(rows)], written.schema
+    )
+    assert written.columns == ["run_id", "id", *vars(rows[0])]
+    assert_df_equality(written, expected, ignore_row_order=True)
+    statuses = {"assigned": 300, "empty": 2, "no_known_terms": 1, "too_large": 1, "unreadable": 0}
+    assert outcome.record["counts_by_status"] == statuses
+    subtopics = {s["subtopic_id"]: s["size"] for c in outcome.clusters for s in c["subtopics"]}
+    assert subtopics == Counter(row.subtopic_id for row in rows[:300])
+
+
+def test_input_that_cannot_be_split_is_read_once_and_assigned_alike(
+    spark, run, tickets, tmp_path, monkeypatch
+):
+    reads = spark.sparkContext.accumulator(0)
+    counted = F.udf(lambda text: reads.add(1) or text).asNondeterministic()
+    rows = [(n, row["text"]) for n, row in enumerate(tickets[:100])]
+    frame = spark.createDataFrame(rows, "id int, text string").coalesce(1).withColumn("text", counted("text"))
+    documents = replace(document_frame(frame, ClusterSettings(out="-")), spread_to=2, worth_caching=True)
+    monkeypatch.setattr("mftsc_spark.commands.cluster.read_documents", lambda *_: documents)
+    try:
+        run(["anything"], k=3, run_id="a")
+    finally:
+        spark.catalog.clearCache()
+    assert reads.value == len(rows)
+    parts = list((tmp_path / "out/runs/a/assignments").glob("part-*"))
+    assert len(parts) == 2
+    expected = TopicModel.load(tmp_path / "out").assign([text for _, text in rows])
+    assert pq.read_table(parts).sort_by("id")["cluster_id"].to_pylist() == [
+        row.cluster_id for row in expected
+    ]
+
+
+def test_without_an_id_every_column_comes_through_intact(run, write, tmp_path):
+    texts = [b"toner low", b"router down", b"bad \xff byte"]
+    nested = [{"a": [1]}, None, {"a": []}]
+    run(write(texts, status=["open"] * 3, **{"a.b": nested}), run_id="a", text=["text"])
+    table = pq.read_table(tmp_path / "out/runs/a/assignments")
+    rows = zip(
+        table["text"].cast(pa.binary()).to_pylist(),
+        table["a.b"].to_pylist(),
+        table["status"].to_pylist(),
+        strict=True,
+    )
+    assert {text: rest for text, *rest in rows} == {
+        texts[0]: [nested[0], "assigned"],
+        texts[1]: [None, "assigned"],
+        texts[2]: [nested[2], "unreadable"],
+    }
+    assert table["input_status"].to_pylist() == ["open"] * 3
+
+
+def test_order_files_hash_seed_and_labels_change_nothing(run, write, synthetic, tmp_path):
+    texts, topics = synthetic.corpus(dict.fromkeys("abc", 400), own=0.15)
+    texts, topics = texts + texts[:1] * 200, topics + topics[:1] * 200
+    run(write(texts, label=topics), "one", sample_rows=500, label="label", run_id="a")
+    random.Random(0).shuffle(texts)
+    command = [sys.executable, "-m", "mftsc_spark", "cluster", *write(texts, 7), "--sample-rows", "500"]
+    subprocess.run(
+        [*command, "--out", tmp_path / "two"], env=os.environ | {"PYTHONHASHSEED": "7"}, check=True
+    )
+    one, two = (TopicModel.load(tmp_path / name) for name in ("one", "two"))
+    assert one.record["sampled"]
+    assert one.to_files() == two.to_files()
+    first, second = (
+        pq.read_table(next(tmp_path.glob(f"{name}/runs/*/assignments"))) for name in ("one", "two")
+    )
+    columns = ["text", "cluster_id", "subtopic_id", "score"]
+    assert first.select(columns).sort_by("text") == second.select(columns).sort_by("text")
+
+
+@pytest.mark.parametrize(
+    ("texts", "given", "message"),
+    [
+        ([], {}, "no rows"),
+        ([None, ""], {"text": ["text"]}, "No row has any text"),
+        (["the", "of 42"], {}, "usable word"),
+        (["toner", "Toner!", "router"], {"k": 3}, "only 2 distinct documents"),
+        (["toner"], {"text": ["body"]}, "body"),
+        (["toner", "router"], {"min_rows": 3}, "fewer than --min-rows 3"),
+    ],
+)
+def test_bad_input_publishes_nothing(run, write, tmp_path, texts, given, message):
+    with pytest.raises(UserError, match=message):
+        run(write(texts), **given)
+    assert not (tmp_path / "out/latest.json").exists()
+
+
+@pytest.mark.parametrize("method", ["mftsc", "cgftp"])
+@pytest.mark.parametrize(("texts", "k"), [(["toner"] * 3, None), (["toner low", "router down", "the"], 2)])
+def test_the_papers_methods_take_tiny_corpora(run, write, method, texts, k):
+    outcome = run(write(texts), method=method, k=k, refine=bool(k))
+    assert [each["size"] for each in outcome.clusters] == ([1, 1] if k else [3])
+
+
+def test_nights_renames_retries_and_backfills(spark, run, write, synthetic, tmp_path):
+    def night(run_id, topics, **given):
+        return run(
+            write(synthetic.corpus(dict.fromkeys(topics, 100))[0]), k=len(topics), run_id=run_id, **given
+        )
+
+    out = str(tmp_path / "out")
+    night("1", "abc")
+    rename(spark, out, 1, "  Billing ")
+    with pytest.raises(UserError, match="no cluster 9"):
+        rename(spark, out, 9, "Other")
+    third = night("3", "abcd")
+    assert third.clusters[1]["name"] == "Billing"
+    assert [topic["cluster_id"] for topic in third.record["changes"]["new"]] == [3]
+    assert ids(night("2", "abce")) == [0, 1, 2, 4]
+    assert night("3", "abcd").clusters == third.clusters
+    assert ids(night("4", "abcdf")) == [0, 1, 2, 3, 5]
+    assert ids(night("5", "xy", fresh=True)) == [0, 1]
+    assert "Billing" not in [each["name"] for each in night("6", "xy").clusters]
+
+
+def test_assign_reports_what_fits_no_topic_and_evaluate_scores_it(spark, run, write, synthetic, tmp_path):
+    run(write(synthetic.corpus(dict.fromkeys("ab", 300))[0]), k=2)
+    rename(spark, str(tmp_path / "out"), 0, "Billing")
+    texts, topics = synthetic.corpus({"a": 100, "b": 100, "new": 200}, seed=1)
+    settings = AssignSettings(out=str(tmp_path / "assigned"), keep=["topic"], quotes=False)
+    outcome = assign(spark, str(tmp_path / "out"), write(texts, topic=topics, id=list(range(400))), settings)
+    assert 0.45 < outcome.record["separation"]["poor_fit_share"] < 0.55
+    assert (outcome.clusters[0]["name"], outcome.clusters[0]["examples"]) == ("Billing", [])
+    assert evaluate(spark, settings.out, "topic")["purity"] == pytest.approx(0.55, abs=0.1)
+    with pytest.raises(UserError, match="--keep"):
+        evaluate(spark, settings.out, "missing")
+
+
+def test_counts_follow_the_assignments_when_the_input_changes_between_scans(spark, run, tickets, tmp_path):
+    from pyspark.sql import functions as F
+
+    coin = F.udf(lambda: os.urandom(1)[0] < 128, "boolean").asNondeterministic()
+    spark.createDataFrame(tickets).where(coin()).createOrReplaceTempView("shifting")
+    run(["shifting"], k=3, run_id="a")
+    written = pq.read_table(tmp_path / "out/runs/a/assignments")["cluster_id"].to_pylist()
+    clusters = json.loads((tmp_path / "out/runs/a/clusters.json").read_text())
+    assert {each["cluster_id"]: each["size"] for each in clusters} == Counter(
+        filter(lambda c: c is not None, written)
+    )
+
+
+def test_a_timeline_has_every_period_and_leaves_placeholder_dates_out():
+    counts = Counter(
+        {(date(2026, 1, 5), 0): 100, (date(2026, 1, 7), 1): 100, (date(1970, 1, 1), 0): 1, (None, 1): 2}
+    )
+    clusters, timeline = with_timeline([{"cluster_id": 0}, {"cluster_id": 1}], counts)
+    assert timeline == {"unit": "day", "periods": ["2026-01-05", "2026-01-06", "2026-01-07"], "undated": 3}
+    assert [each["timeline"] for each in clusters] == [[100, 0, 0], [0, 0, 100]]

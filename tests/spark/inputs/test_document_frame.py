@@ -1,0 +1,116 @@
+from datetime import date
+
+import pytest
+
+from mftsc_spark.errors import UserError
+from mftsc_spark.settings.input_settings import ReadingSettings
+from mftsc_spark.spark.columns import TEXT, TIME
+from mftsc_spark.spark.inputs import column, document_frame
+from mftsc_spark.spark.inputs.dates import parse_days, with_dates
+from mftsc_spark.spark.inputs.selection import fields_of, find
+
+PROSE = "'the printer is out of paper again'"
+
+
+@pytest.fixture
+def documents(spark):
+    return lambda select, **settings: document_frame(
+        spark.sql(f"SELECT {select}"), ReadingSettings(**settings)
+    )
+
+
+@pytest.mark.parametrize(
+    ("select", "text", "id_"),
+    [
+        ("1 ` ID `, 'a' ` Text`, 'b' body", " Text", " ID "),
+        (
+            "1 ticketId, 2 customer_id, 'a' subject, 'b' `Ticket Description`",
+            "Ticket Description",
+            "ticketId",
+        ),
+        ("1 ticket_id, 2 order_id, 'a' remark", "remark", None),
+        ("'x' uuid, named_struct('body', 'a', 'n', 1) post, 'b' team", "post.body", "uuid"),
+        (f"'desk' team, 'http://example.com/a/b/c/d' link, {PROSE} problem", "problem", None),
+        ("'desk' team, '打印机又没有纸了请尽快处理' problem", "problem", None),
+    ],
+)
+def test_text_and_id_are_found_when_there_is_one_plain_answer(documents, select, text, id_):
+    assert documents(select).record["columns"] == {"text": [text], "id": id_, "label": None, "time": None}
+
+
+@pytest.mark.parametrize(
+    ("select", "settings", "message"),
+    [
+        (f"{PROSE} question, {PROSE} answer, 'desk' team", {}, "one or more of 'question', 'answer'."),
+        ("'desk' team, '1.5' hours", {}, "one or more of 'team', 'hours'."),
+        ("'a' text, '01/02/2024' at", {"time": "at"}, "--date-order"),
+        ("1 id, 2 hours", {}, "No column holds text"),
+        ("'a' text", {"keep": ("team",)}, "--keep team: there is no such column. The columns are 'text'"),
+        ("map('a', 'b') text", {"text": ("text",)}, "not text"),
+        ("'a' text", {"text": ("text",), "label": "text"}, "must not reach the fit"),
+    ],
+)
+def test_otherwise_the_message_says_what_there_is(documents, select, settings, message):
+    with pytest.raises(UserError, match=message):
+        documents(select, **settings)
+
+
+def test_text_columns_of_any_shape_are_joined(documents):
+    select = "'a' `x.y`, named_struct('z z', 'b') x, array('c', 'd') t, "
+    select += "CAST(NULL AS STRING) n, array(named_struct('e', 'f')) r"
+    chosen = documents(select, text=("X.Y", "x.z z", "t", "n", "r.e"))
+    assert chosen.frame.first()[TEXT] == "a\nb\nc d\nf"
+
+
+def test_with_an_id_only_what_is_asked_for_is_carried(documents):
+    select = "'007' ticket, 5 id, 'a' text, 3 Status, named_struct('by', 'me') meta, 'x' other"
+    chosen = documents(select, id="ticket", keep=("id", "meta.by"), label="status")
+    row = chosen.frame.select(list(map(column, chosen.carried))).first()
+    assert chosen.carried == ["id", "input_id", "meta.by", "input_Status"]
+    assert (tuple(row), chosen.record["label_column"]) == (("007", 5, "me", 3), "input_Status")
+
+
+def test_without_an_id_every_column_is_carried_and_none_replaced(documents, caplog):
+    chosen = documents("'a' text, 1 status, 2 input_status, 3 score, 4 n, 5 N")
+    assert chosen.carried == ["text", "input_status_2", "input_status", "input_score", "n", "N_2"]
+    assert tuple(chosen.frame.select(chosen.carried).first()) == ("a", 1, 2, 3, 4, 5)
+    assert "'score' is kept as 'input_score'" in caplog.text
+
+
+def dates(documents, values):
+    rows = ", ".join(f"({value!r})" for value in values)
+    frame = documents(f"'a' text, t FROM VALUES {rows} AS v(t)", time="t").frame
+    return [
+        row[TIME] for row in with_dates(frame, find(fields_of(frame.schema), "T", "--time"), None).collect()
+    ]
+
+
+def test_the_usual_spellings_of_a_date(documents):
+    spellings = """
+        2024-01-31 | 2024-01-31T23:30:00-08:00 | 2024/1/31 9:05 | 20240131 | 2024年1月31日 |
+        31/01/2024 | 31.1.24 10:00 | 31-01-2024 | 31 Jan 2024 | 31-JAN-24 | 31st January, 2024 |
+        Wed, 31 Jan 2024 10:00:00 +0000 | 31/Jan/2024:10:00:00 | January 31, 2024 3:00 PM |
+        Wed Jan 31 10:00:00 +0000 2024 | 1706700000 | 1706700000123 | 1706700000.5 | 45322.4 |
+        202401311030 | 20240131T103000Z"""
+    values = [spelling.strip() for spelling in spellings.split("|")]
+    found = dates(documents, [*values, "2024-01", "Jan 2024", "2024", "2024-02-30", "n/a", ""])
+    assert found == [date(2024, 1, 31)] * len(values) + [date(2024, 1, 1)] * 3 + [None] * 3
+
+
+def test_day_and_month_are_settled_by_the_data_or_the_flag():
+    assert parse_days({"01/02/2024": 1, "1/13/2024": 1}, "t", None)["01/02/2024"] == date(2024, 1, 2)
+    assert parse_days({"01/02/2024": 1, "13/1/2024": 1}, "t", None)["01/02/2024"] == date(2024, 2, 1)
+    assert parse_days({"01/02/2024": 1}, "t", "mdy") == {"01/02/2024": date(2024, 1, 2)}
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        (["01/02/2024", "03/03/2024"], "is '01/02/2024' day first or month first"),
+        (["13/02/2024", "02/13/2024"], "has both"),
+        (["soon", "24-01-31"], "values such as '24-01-31'"),
+    ],
+)
+def test_dates_are_never_guessed(values, message):
+    with pytest.raises(UserError, match=message):
+        parse_days(dict.fromkeys(values, 1), "t", None)

@@ -1,0 +1,49 @@
+import json
+
+import pytest
+
+from mftsc_spark.settings.output_settings import OutputSettings
+from mftsc_spark.spark.runs import begin_run
+
+
+class Output:
+    """An output folder, written through the product and read as a user's script would."""
+
+    def __init__(self, spark, path):
+        self.spark, self.path = spark, path
+
+    def begin(self, run_id=None, command="cluster", **settings):
+        settings = OutputSettings(**{"out": str(self.path), "run_id": run_id, **settings})
+        return begin_run(self.spark, settings, command)
+
+    def publish(self, run_id=None, content="x", **settings):
+        with self.begin(run_id, **settings) as run:
+            run.write("run.json", content.encode())
+            run.write("model/data/part", content.encode())
+            run.publish()
+        return run
+
+    def at(self, path):
+        return Output(self.spark, path)
+
+    @property
+    def latest(self):
+        return json.loads((self.path / "latest.json").read_text())["run"]
+
+    @property
+    def runs(self):
+        return sorted(path.name for path in (self.path / "runs").iterdir())
+
+    def content(self, run):
+        """What `publish` wrote, which must be the same in each file."""
+        folder = self.path / "runs" / run
+        (content,) = {(folder / name).read_text() for name in ("run.json", "model/data/part")}
+        return content
+
+    def files(self):
+        return {str(path): path.read_bytes() for path in self.path.rglob("*") if path.is_file()}
+
+
+@pytest.fixture
+def out(spark, tmp_path):
+    return Output(spark, tmp_path / "out")

@@ -1,0 +1,128 @@
+import json
+import shutil
+
+import pytest
+
+from mftsc_spark.errors import UserError
+from mftsc_spark.spark.runs import open_run, read_model_files, read_names, write_name
+
+
+def test_each_run_continues_the_last_unless_it_is_fresh(out):
+    first, second, fresh = out.publish(content="a"), out.publish(), out.publish(fresh=True)
+    assert first.parent is None
+    assert second.parent.read("run.json") == b"a"
+    assert fresh.parent is None
+    assert [run.run_id for run in fresh.published] == [first.run_id, second.run_id]
+    assert json.loads((out.path / "latest.json").read_text()) == {"run": fresh.run_id}
+    assert sorted(path.name for path in out.path.iterdir()) == ["latest.json", "runs"]
+
+
+def test_a_failed_run_changes_nothing(out):
+    out.publish("1")
+    before = out.files()
+    for run_id in ("1", "2"):
+        with pytest.raises(ZeroDivisionError), out.begin(run_id) as run:
+            run.write("run.json", b"half")
+            raise ZeroDivisionError
+        assert (out.files(), out.runs) == (before, ["1"])
+
+
+def test_repeats_and_backfills(out):
+    out.publish("01")
+    out.publish("03", "first")
+    backfill = out.publish("02")
+    assert (backfill.parent.run_id, out.latest) == ("01", "03")
+    assert [run.run_id for run in backfill.published] == ["01", "03"]
+
+    repeat = out.publish("03", "second")
+    assert (repeat.parent.run_id, repeat.replaces.run_id) == ("01", "03")
+    assert (out.latest, out.content("03"), out.runs) == ("03", "second", ["01", "02", "03"])
+
+
+def test_retention_deletes_only_what_we_wrote(out):
+    out.publish("1")
+    out.publish("2")
+    shutil.copytree(out.path / "runs/1", out.path / "runs/0-copy")
+    theirs = [out.path / name for name in ("notes", "runs/notes", "runs/1/model/notes")]
+    for path in theirs:
+        path.write_text("mine")
+    out.publish("3")
+    out.publish("4", keep_runs=1)
+    assert out.runs == ["0-copy", "1", "3", "4", "notes"]
+    assert [path.name for path in (out.path / "runs/1").rglob("*")] == ["model", "notes"]
+    assert [path.read_text() for path in theirs] == ["mine"] * 3
+    assert out.content("0-copy") == "x"
+    assert out.publish("4", keep_runs=1).parent.run_id == "3"
+
+
+@pytest.mark.parametrize(
+    ("name", "content"), [("latest.json", "[1]"), ("latest.json", '{"run": "x"}'), ("runs/1/data", "mine")]
+)
+def test_another_program_s_files_are_never_overwritten(out, name, content):
+    (out.path / name).parent.mkdir(parents=True)
+    (out.path / name).write_text(content)
+    before = out.files()
+    with pytest.raises(UserError, match="of ours"):
+        out.publish("1")
+    assert out.files() == before
+
+
+def test_another_command_s_folder_is_refused(out):
+    out.publish(command="mine")
+    with pytest.raises(UserError, match="holds runs of `mftsc mine`"):
+        out.publish()
+    with pytest.raises(UserError, match="no model"):
+        read_model_files(out.spark, str(out.path))
+
+
+def test_a_deleted_latest_json_loses_no_run(out):
+    out.publish("2")
+    (out.path / "latest.json").unlink()
+    out.publish("1")
+    assert (out.latest, out.runs) == ("2", ["1", "2"])
+
+
+def test_an_unusable_path_gets_one_message(out, tmp_path):
+    (tmp_path / "file").write_text("mine")
+    for path in (tmp_path / "file", tmp_path / "file/below", "no-such-scheme:///out"):
+        with pytest.raises(UserError, match=r"^Cannot .*Check the path"):
+            out.at(path).publish()
+    assert (tmp_path / "file").read_text() == "mine"
+
+
+def test_a_folder_or_one_of_its_runs_opens(out):
+    out.publish("1", "a")
+    out.publish("2", "b")
+    assert read_model_files(out.spark, str(out.path)) == {"data/part": b"b"}
+    assert read_model_files(out.spark, str(out.path / "runs/1")) == {"data/part": b"a"}
+    with pytest.raises(UserError, match="no published run"):
+        open_run(out.spark, str(out.path / "missing"))
+
+
+def test_names_are_kept_beside_the_runs(out):
+    with pytest.raises(UserError, match="not an output folder"):
+        write_name(out.spark, str(out.path), "a", 1, "Billing")
+    out.publish()
+    before = out.files()
+    for cluster_id, name in [(1, "Billing"), (7, '"Größe"\n'), (1, "Refunds")]:
+        write_name(out.spark, str(out.path), "a", cluster_id, name)
+    assert read_names(out.spark, str(out.path), "a") == {1: "Refunds", 7: '"Größe"\n'}
+    assert read_names(out.spark, str(out.path), "fresh") == {}
+    assert before.items() < out.files().items()
+
+    (out.path / "names.json").write_text('["Ann"]')
+    with pytest.raises(UserError, match="not written by"):
+        write_name(out.spark, str(out.path), "a", 1, "Billing")
+
+
+@pytest.mark.parametrize("scheme", ["viewfs", "file"])
+def test_spark_reads_back_what_it_wrote_at_any_uri(spark, out, tmp_path, scheme):
+    spark.conf.set("fs.viewfs.mounttable.lake.link./data", tmp_path.as_uri())
+    name = "größe [1] 100%"
+    uri = f"viewfs://lake/data/{name}" if scheme == "viewfs" else f"file:{tmp_path}/{name}"
+    for rows in (2, 3):
+        with out.begin("1", out=uri) as run:
+            spark.range(0, rows, 1, 1).write.parquet(run.uri("assignments"))
+            assert run.publish().uri() == f"{uri}/runs/1"
+    assert len(open_run(spark, uri).frame("assignments").collect()) == 3
+    assert out.at(tmp_path / name).runs == ["1"]
