@@ -40,7 +40,7 @@ def load(name, arguments):
             counts = count_items(pa.array([line.split() for line in lines])).counts
     else:
         texts = pq.read_table(arguments.corpora / f"{name}.parquet", columns=["text"])["text"]
-        counts = Tokenizer().count(texts.combine_chunks()).counts
+        counts = Tokenizer().tokenize(texts).count().counts
     counts.sum_duplicates()
     return counts
 

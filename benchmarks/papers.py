@@ -63,7 +63,7 @@ def read(folder: Path, name: str) -> pa.Table:
 
 def run_paper(texts: pa.Array, tokenizer: Tokenizer, settings: FitSettings) -> PaperResult:
     """`spark.papers.run_paper` on one local block."""
-    counted, rows = tokenizer.count(texts), len(texts)
+    counted, rows = tokenizer.tokenize(texts).count(), len(texts)
     order = np.argsort(counted.terms)
     supports = (counted.counts > 0).sum(axis=0)[order]
     most = math.floor(as_rows(settings.max_support or defaults.MAX_SUPPORT, rows))

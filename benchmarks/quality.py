@@ -50,7 +50,7 @@ def in_memory(tool: str, path: Path, k: int) -> np.ndarray:
     from sklearn.preprocessing import normalize
 
     texts = pa.array(read(path)[0])
-    counts = Tokenizer().with_languages_of(texts).count(texts).counts
+    counts = Tokenizer.for_corpus(texts, None, ()).tokenize(texts).count().counts
     counts = csr_matrix(counts[:, np.flatnonzero(np.bincount(counts.indices) >= 2)]).sorted_indices()
     if tool == "sib":
         labels, usable = np.full(len(texts), -1), np.diff(counts.indptr) > 0

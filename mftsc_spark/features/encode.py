@@ -14,11 +14,10 @@ from mftsc_spark.features.matrices import Labels, keep_entries, row_sums, with_v
 from mftsc_spark.features.sample import Sample
 from mftsc_spark.features.vectors import Space
 from mftsc_spark.features.vocabulary import Vocabulary, choose_terms, inverse_frequencies, topical
-from mftsc_spark.text.lexicon import HINT
-from mftsc_spark.text.tokenizer import TermCounter, TermCounts, Tokenizer, commonest_forms
+from mftsc_spark.text.lexicon import STOP_MARK
+from mftsc_spark.text.tokenizer import TermCounts, Tokenizer, commonest_forms
 
 TINY_CORPUS = 300  # texts; below it even a term that occurs once is kept
-SPELLING_TEXTS = 4000  # enough to tell the commonest form of any term that gets shown
 SHORT_TEXT = 40  # terms; in longer texts hints add style, not subject
 MOST_REPEATS = 0.2  # of the distinct documents: how much one text may weigh in the fit
 
@@ -37,14 +36,13 @@ class Training:
     def of(
         cls, sample: Sample, tokenizer: Tokenizer, *, k: int, most_terms: int, required: list[str]
     ) -> "Training":
-        counter = TermCounter(tokenizer)
-        found = counter.count_own_terms(sample.texts)
-        if all(term[0] == HINT for term in found.terms):
+        tokenized = tokenizer.tokenize(sample.texts)
+        found = tokenized.count()
+        if all(term[0] == STOP_MARK for term in found.terms):
             raise UserError(
                 "No row has a usable word: all are blank, numbers or stop words. Check --text and --language."
             )
-        forms = dict(zip(counter.terms, map(str.lower, counter.first_words), strict=True))
-        forms |= commonest_forms(tokenizer.written_forms(sample.texts[:SPELLING_TEXTS]))
+        forms = commonest_forms(tokenized.spellings())
         for fewest_rows in (1,) if len(sample.texts) < TINY_CORPUS else (2, 1):
             training = cls._over(sample, tokenizer, found, forms, fewest_rows, most_terms, required)
             if len(training) >= k and (fewest_rows == 1 or 2 * training.rows.sum() > sample.rows.sum()):
@@ -69,7 +67,7 @@ class Training:
         required: list[str],
     ) -> "Training":
         frequencies = with_values(found.counts, np.ones(found.counts.nnz)).T @ sample.copies.clip(max=2)
-        is_hint = np.array([term[0] == HINT for term in found.terms])
+        is_hint = np.array([term[0] == STOP_MARK for term in found.terms])
         if np.median(found.counts @ ~is_hint) > SHORT_TEXT:
             frequencies[is_hint] = 0
         terms, written = choose_terms(

@@ -15,21 +15,6 @@ def entry_rows(matrix: csr_array) -> NDArray[np.int32]:
     return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
 
 
-def tallied(rows: NDArray[np.int32], columns: NDArray[np.int32], shape: tuple[int, int]) -> csr_array:
-    """How often each pair occurs. Sorting them as single numbers is quicker than SciPy's conversion."""
-    bits = shape[1].bit_length()
-    kind: type[np.signedinteger] = np.int32 if shape[0] << bits < 1 << 31 else np.int64
-    pairs = rows.astype(kind, copy=False) << bits | columns
-    pairs.sort()
-    is_edge = np.ones(len(pairs) + 1, bool)
-    np.not_equal(pairs[1:], pairs[:-1], out=is_edge[1:-1])
-    edges = is_edge.nonzero()[0]
-    distinct = pairs.take(edges[:-1])
-    starts = distinct.searchsorted(np.arange(shape[0] + 1, dtype=kind) << bits)
-    parts = (edges[1:] - edges[:-1], distinct & (1 << bits) - 1, starts)
-    return csr_array(tuple(part.astype(np.int32, copy=False) for part in parts), shape)
-
-
 def with_values(matrix: csr_array, values: NDArray) -> csr_array:
     changed = copy(matrix)  # shares the arrays, and spares the constructor's checks
     changed.data = values.astype(np.float32, copy=False)

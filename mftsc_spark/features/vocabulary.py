@@ -11,8 +11,10 @@ from scipy.sparse import csr_array
 from mftsc_spark.features.boilerplate import without_templates
 from mftsc_spark.features.matrices import Floats, document_frequencies
 from mftsc_spark.features.vectors import HINT_WEIGHT
-from mftsc_spark.text.lexicon import HINT
-from mftsc_spark.text.tokenizer import UNKNOWN, TermCounter, TermCounts, Tokenizer, shared_counter
+from mftsc_spark.text.lexicon import STOP_MARK
+from mftsc_spark.text.tokenizer import TermCounts, Tokenizer
+
+UNKNOWN = ""
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class Vocabulary:
     templates: csr_array  # (templates, terms) counts, taken off the documents that hold them
 
     def count(self, texts: pa.Array) -> csr_array:
-        return self._counter.count(texts)
+        return self.tokenizer.tokenize(texts).count_over(self.columns)
 
     def own(self, counts: csr_array) -> csr_array:
         return without_templates(counts, self.templates, self.is_topical)
@@ -49,19 +51,16 @@ class Vocabulary:
 
     @cached_property
     def columns(self) -> dict[str, int]:
-        return {term: column for column, term in enumerate(self.terms)}
+        return Columns((term, column) for column, term in enumerate(self.terms))
 
-    @cached_property
-    def _counter(self) -> TermCounter:
-        return shared_counter(self.tokenizer, self.terms)
 
-    def __getstate__(self) -> dict:
-        """Caches stay in the process that filled them."""
-        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+class Columns(dict[str, int]):
+    def __missing__(self, term: str) -> int:
+        return -1 if term[0] == STOP_MARK else 0
 
 
 def topical(terms: tuple[str, ...]) -> NDArray[np.bool_]:
-    return np.array([term != UNKNOWN and term[0] != HINT for term in terms])
+    return np.array([term != UNKNOWN and term[0] != STOP_MARK for term in terms])
 
 
 def choose_terms(
@@ -77,7 +76,7 @@ def choose_terms(
 
 def recount(found: TermCounts, terms: tuple[str, ...]) -> csr_array:
     columns = {term: column for column, term in enumerate(terms)}
-    targets = np.array([columns.get(term, -(term[0] == HINT)) for term in found.terms], np.int32)
+    targets = np.array([columns.get(term, -(term[0] == STOP_MARK)) for term in found.terms], np.int32)
     kept = np.flatnonzero(targets >= 0).astype(np.int32)
     mapping = csr_array((np.ones(len(kept), np.int32), (kept, targets[kept])), (len(targets), len(terms)))
     return (found.counts @ mapping).tocsc().tocsr()  # sorts each row, in linear time

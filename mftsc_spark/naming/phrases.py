@@ -10,16 +10,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mftsc_spark.text.cleaning import own_words
-from mftsc_spark.text.lexicon import HINT, Lexicon
+from mftsc_spark.text.lexicon import STOP_MARK, Lexicon
 from mftsc_spark.text.tokenizer import Tokenizer
-from mftsc_spark.text.words import UNSPACED, plain_text, words
+from mftsc_spark.text.words import UNSPACED, plain_text
 
 READ_LETTERS = 3000
 CONTEXT_LETTERS = 36
 MOST_WORDS = 3
 USUAL = 0.4  # a neighbour joins a phrase when it stands there this often
-PARTICLES = {HINT + word for word in ("up", "out", "off", "down")}  # "top up"
-LINKS = {HINT + word for word in ("of", "de", "du", "di", "der", "des")}  # "source of funds"
+PARTICLES = {STOP_MARK + word for word in ("up", "out", "off", "down")}  # "top up"
+LINKS = {STOP_MARK + word for word in ("of", "de", "du", "di", "der", "des")}  # "source of funds"
 
 
 class Word(NamedTuple):
@@ -41,9 +41,8 @@ Span = tuple[list[Word], int, int]
 class Wording:
     def __init__(self, tokenizer: Tokenizer, texts: pa.Array) -> None:
         self._texts = texts
-        self._lexicons = tokenizer.lexicons_of(texts)
+        self._lexicons = tokenizer.lexicon_of_each(texts)
         self._text = cache(self._plain)
-        self._words = cache(_words)
 
     def phrase(self, term: str, form: str, rows: np.ndarray) -> Phrase:
         """The longest run of words that usually surrounds the term in these documents."""
@@ -59,7 +58,7 @@ class Wording:
     def occurrences(self, terms: set[str], row: int, text: str) -> list[str]:
         """The words of a text that stand for these terms."""
         lexicon = self._lexicons[row]
-        found = (word for chunk in text.split() for word in self._words(chunk, lexicon))
+        found = (word for chunk in text.split() for word in _words(chunk, lexicon))
         return list(dict.fromkeys(word.written for word in found if terms & word.terms))
 
     def own_texts(self, rows: np.ndarray) -> list[str]:
@@ -84,10 +83,8 @@ class Wording:
             )
             context: list[Word] = []
             for before, chunk in zip([".", *chunks], chunks, strict=False):
-                found = self._words(chunk, lexicon)
-                if found and not (
-                    before[-1].isalnum() and self._words(before, lexicon) and chunk[0].isalnum()
-                ):
+                found = _words(chunk, lexicon)
+                if found and not (before[-1].isalnum() and _words(before, lexicon) and chunk[0].isalnum()):
                     found = [found[0]._replace(joined=False), *found[1:]]
                 context += found
             for place, word in enumerate(context):
@@ -98,10 +95,10 @@ class Wording:
 
 def _words(chunk: str, lexicon: Lexicon) -> list[Word]:
     found: list[Word] = []
-    for word in words(chunk, lexicon.japanese):
+    for word in lexicon.words(chunk):
         joined = not found or found[-1].written + word in chunk
-        terms = frozenset(term for term, _ in lexicon.terms(word, detailed=True))
-        found.append(Word(word, lexicon.term(word) or HINT, terms, joined))
+        terms = frozenset(term for term, _ in lexicon.tokens(word))
+        found.append(Word(word, lexicon.term(word) or STOP_MARK, terms, joined))
     return found
 
 
@@ -118,11 +115,11 @@ def _extended(spans: list[Span]) -> list[Span]:
 
 def _is_phrase(run: list[Word], added: int) -> bool:
     terms = [word.term for word in run]
-    if len(set(terms)) < len(terms) or not all(word.joined for word in run[1:]) or terms[0][0] == HINT:
+    if len(set(terms)) < len(terms) or not all(word.joined for word in run[1:]) or terms[0][0] == STOP_MARK:
         return False
     if added == 2:
-        return terms[1] in LINKS and terms[2][0] != HINT
-    return terms[-1][0] != HINT or (terms[-1] in PARTICLES and terms[-2][0] != HINT)
+        return terms[1] in LINKS and terms[2][0] != STOP_MARK
+    return terms[-1][0] != STOP_MARK or (terms[-1] in PARTICLES and terms[-2][0] != STOP_MARK)
 
 
 def _usual_spelling(spans: list[Span]) -> str:

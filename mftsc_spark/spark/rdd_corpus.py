@@ -64,7 +64,9 @@ class Corpus:
 
     @classmethod
     def of_texts(cls, documents: DataFrame, tokenizer: Tokenizer) -> Self:
-        return cls(documents.select(F.col(TEXT).cast("binary")), tokenizer.count)
+        return cls(
+            documents.select(F.col(TEXT).cast("binary")), lambda texts: tokenizer.tokenize(texts).count()
+        )
 
     @classmethod
     def of_baskets(cls, documents: DataFrame) -> Self:

@@ -103,7 +103,7 @@ def _written_forms(documents: DataFrame, tokenizer: Tokenizer, terms: list[str])
 
     def count_forms(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for batch in pooled(batches):
-            forms = tokenizer.written_forms(batch.column(0)).items()
+            forms = tokenizer.tokenize(batch.column(0)).spellings().items()
             rows = [
                 {"term": term, "word": word, "uses": uses} for (term, word), uses in forms if term in wanted
             ]

@@ -23,7 +23,7 @@ def start_workers(spark: SparkSession) -> None:
     """Python workers take seconds to start and import."""
 
     def count_a_word(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        Tokenizer().count(pa.array(["word"]))
+        Tokenizer().tokenize(pa.array(["word"]))
         return batches
 
     spark.range(1).mapInArrow(count_a_word, "id long").write.format("noop").mode("append").save()

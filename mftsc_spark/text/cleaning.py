@@ -7,24 +7,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-_CUE_WORDS = frozenset(
-    [
-        "wrote:",
-        "writes:",
-        "schrieb",
-        "écrit",
-        "écrit:",
-        "from:",
-        "von:",
-        "de:",
-        "regards",
-        "sincerely",
-        "iphone",
-        "outlook",
-    ]
+from mftsc_spark.text.chunks import OUTER_PUNCTUATION
+
+SIGNATURE_LINES = 8  # more lines than this after a sign-off are the writer's own words
+
+_OUTER, _SPACE = re.escape(OUTER_PUNCTUATION), r"\x00-\x20"
+_CUE_WORDS = "wrote:|writes:|schrieb|(?-i:é)crit:?|from:|von:|de:|regards|sincerely|iphone|outlook"
+_CUE = (
+    rf"(?:^|[{_SPACE}])[{_OUTER}]*(?:(?:{_CUE_WORDS})[{_OUTER}]*(?:[{_SPACE}]|$)|\|?>|--)"
+    rf"|<[a-z/]|<![{_OUTER}]*[^{_OUTER}{_SPACE}]"
 )
-_TAG = re.compile("<[a-z/!]")
-SIGNATURE_LINES = 8
 
 _MARKUP = "|".join(
     [
@@ -42,13 +34,10 @@ _SIGN_OFF = r"^\s*(?:--|(?:best |kind |warm |with |yours )?(?:regards|sincerely)
 _HAS_WORDS = r"[^\x00-@\[-`{-~]{3}"  # letters; RE2 is slow to compile \pL
 
 
-def is_cue(chunk: str) -> bool:
-    """Only texts with such a chunk (lower case, outer punctuation trimmed) pay for `own_words`."""
-    return (
-        chunk in _CUE_WORDS
-        or chunk.startswith((">", "|>", "--"))
-        or ("<" in chunk and bool(_TAG.search(chunk)))
-    )
+def clean(texts: pa.Array) -> pa.Array:
+    """Only texts with a cue, such as a tag or "wrote:", pay for `own_words`."""
+    is_cued = _matches(texts, _CUE)
+    return pc.replace_with_mask(texts, is_cued, own_words(texts.filter(is_cued))) if is_cued.any() else texts
 
 
 def own_words(texts: pa.Array) -> pa.Array:

@@ -9,9 +9,13 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from mftsc_spark.errors import UserError
-from mftsc_spark.text.stemmers import SNOWBALL
 from mftsc_spark.text.words import KANA, UNSPACED, fold
 
+SNOWBALL = {
+    "ar": "arabic", "da": "danish", "de": "german", "en": "english", "es": "spanish",
+    "fi": "finnish", "fr": "french", "hu": "hungarian", "it": "italian", "nl": "dutch",
+    "no": "norwegian", "pt": "portuguese", "ro": "romanian", "ru": "russian", "sv": "swedish",
+}  # fmt: skip
 KNOWN = tuple(sorted(stopwordsiso.langs()))
 UNSPACED_LANGUAGES = ("zh", "ja")  # told by their script, so they need no place among a corpus's languages
 
@@ -64,8 +68,9 @@ def stop_word_hits(chunks: list[str], languages: Sequence[str]) -> csr_array:
     return csr_array((np.ones(len(columns), np.int32), columns, starts), (len(chunks), len(languages)))
 
 
-def corpus_languages(chunk_counts: csr_array, chunks: list[str]) -> tuple[str, ...]:
+def corpus_languages(uses: csr_array, chunks: list[str]) -> tuple[str, ...]:
     """The fewest languages that account for a corpus, commonest first. English when nothing tells."""
+    chunk_counts = uses.tocoo().tocsr()  # adds up the uses of a chunk in one text
     candidates = ["en", *(code for code in KNOWN if code not in ("en", *UNSPACED_LANGUAGES))]
     is_stop_word = stop_word_hits(chunks, candidates)
     hits = (chunk_counts @ is_stop_word).toarray()
@@ -73,7 +78,7 @@ def corpus_languages(chunk_counts: csr_array, chunks: list[str]) -> tuple[str, .
     # Prose is a quarter stop words or more; a neighbouring language's list catches far fewer.
     fits = (variety >= 3) & (hits >= 0.2 * chunk_counts.sum(axis=1)[:, None])
     fits &= hits >= 0.6 * hits.max(axis=1, keepdims=True)
-    enough = max(1, 0.01 * len(hits))
+    enough = max(1, 0.01 * len(hits))  # texts; fewer may be misread ones of another language
     found = []
     while fits.sum(axis=0).max() >= enough:
         best = int(((hits / (1 + hits.max(axis=1, keepdims=True))) * fits).sum(axis=0).argmax())

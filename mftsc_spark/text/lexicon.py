@@ -1,62 +1,87 @@
-"""One language's way from a word to its terms."""
+"""One language's way from a chunk to its terms."""
 
-from functools import cache
+from collections.abc import Callable
 
-from mftsc_spark.text.languages import UNSPACED_LANGUAGES, stop_words
-from mftsc_spark.text.stemmers import stemmer
+from nltk.stem.snowball import SnowballStemmer
+
+from mftsc_spark.text.languages import SNOWBALL, UNSPACED_LANGUAGES, stop_words
 from mftsc_spark.text.words import UNSPACED, fold, words
 
-HINT = "~"  # marks a term that helps to place a short text but is never shown
-CACHED_WORDS = 500_000
+STOP_MARK = "~"  # begins a stop-word feature: a term that helps to place a short text, but is never shown
+
+Token = tuple[str, str]  # a term, and the word that was written for it
 
 
-class Lexicon:
+class Lexicon(dict[str, tuple[Token, ...]]):
+    """`lexicon[chunk]` gives the chunk's tokens. It remembers them, and starts again when it is full."""
+
     def __init__(
-        self, language: str, user_stop_words: tuple[str, ...], japanese: bool, with_english: bool
+        self,
+        language: str,
+        corpus_languages: tuple[str, ...],
+        unwanted: tuple[str, ...],
+        detailed: bool,
+        room: int,
     ) -> None:
-        self.japanese = japanese
-        self._stem = stemmer(language)
-        self._stop_words = stop_words(language).union(*map(stop_words, UNSPACED_LANGUAGES))
-        if with_english:  # it finds its way into the other languages of a mixed corpus
-            self._stop_words |= stop_words("en")
-        self._terms: dict[str, str] = {}
+        """`unwanted` are the user's stop words, and `room` is in bytes."""
+        self._detailed, self._room, self._used = detailed, room, 0
+        self._japanese = "ja" in corpus_languages and "zh" not in corpus_languages
+        self._stem = _stemmer(language)
+        english = {"en"} & set(corpus_languages)  # it finds its way into the others of a mixed corpus
+        self._stop_words = frozenset().union(*map(stop_words, {language, *UNSPACED_LANGUAGES, *english}))
         self._unwanted: set[str] = set()
-        listed = (
-            word for entry in user_stop_words for chunk in entry.split() for word in words(chunk, japanese)
-        )
-        self._unwanted = {self.term(word).removeprefix(HINT) for word in listed}
-        self._terms.clear()
+        listed = (word for chunk in " ".join(unwanted).split() for word in self.words(chunk))
+        self._unwanted = {self.term(word).removeprefix(STOP_MARK) for word in listed}
+
+    def __missing__(self, chunk: str) -> tuple[Token, ...]:
+        if self._used > self._room:
+            self.clear()
+            self._used = 0
+        tokens = self[chunk] = tuple([token for word in self.words(chunk) for token in self.tokens(word)])
+        self._used += 130 * (1 + len(tokens)) + len(chunk)  # about what CPython needs for them
+        return tokens
+
+    def words(self, chunk: str) -> list[str]:
+        return words(chunk, self._japanese)
+
+    def tokens(self, word: str) -> list[Token]:
+        """Details are stop-word features, the words inside a compound and the letters of a Chinese word."""
+        term, parts = self._analyse(word)
+        if not term or not self._detailed:
+            return [(term, word)] if is_topical(term) else []
+        if not word.isascii() and UNSPACED.match(word):
+            return [(term, word), *((STOP_MARK + letter, letter) for letter in word)]
+        return [
+            (term, word),
+            *((part, form) for part, form in parts if is_topical(part) and not form.isdigit()),
+        ]
 
     def term(self, word: str) -> str:
-        """A word's stem; a hint for a stop word or a lone letter; nothing for one that the user removed."""
-        if (term := self._terms.get(word)) is None:
-            if len(self._terms) >= CACHED_WORDS:
-                self._terms.clear()
-            term = self._terms[word] = self._new_term(fold(word))
-        return term
+        """A word's stem; a marked stop word or lone letter; nothing for a word that the user removed."""
+        return self._analyse(word)[0]
 
-    def terms(self, word: str, detailed: bool) -> list[tuple[str, str]]:
-        """Each term, and how it is written. Details are hints and the words inside a compound."""
-        term = self.term(word)
-        if not term or not detailed:
-            return [(term, word)] if term and term[0] != HINT else []
-        if "-" in word:
-            parts = [(self.term(part), part) for part in word.split("-") if not part.isdigit()]
-            return [(term, word), *(part for part in parts if part[0] and part[0][0] != HINT)]
-        if not word.isascii() and UNSPACED.match(word):
-            return [(term, word), *((HINT + letter, letter) for letter in word)]
-        return [(term, word)]
-
-    def _new_term(self, word: str) -> str:
-        if "-" in word and word not in self._stop_words:
-            parts = [self.term(part).removeprefix(HINT) for part in word.split("-")]
-            stem = "-".join(parts) if all(parts) else ""
+    def _analyse(self, written: str) -> tuple[str, list[Token]]:
+        """A word's term, and those of its parts if it is a compound."""
+        parts = [(self.term(part), part) for part in written.split("-")] if "-" in written else []
+        word = fold(written)
+        is_segmented = not word.isascii() and UNSPACED.match(word)
+        if parts and word not in self._stop_words:
+            stems = [term.removeprefix(STOP_MARK) for term, _ in parts]
+            stem = "-".join(stems) if all(stems) else ""
         else:
-            stem = self._stem(word) or word
+            stem = word if is_segmented else self._stem(word) or word
         if stem in self._unwanted:
-            return ""
-        is_lone_letter = len(word) == 1 and not UNSPACED.match(word)
-        return HINT + word if word in self._stop_words or is_lone_letter else stem
+            return "", []
+        is_stop_word = word in self._stop_words or (len(word) == 1 and not is_segmented)
+        return STOP_MARK + word if is_stop_word else stem, parts
 
 
-shared_lexicon = cache(Lexicon)  # a worker keeps its stems from task to task
+def is_topical(term: str) -> bool:
+    return term != "" and term[0] != STOP_MARK
+
+
+def _stemmer(language: str) -> Callable[[str], str]:
+    """The words of a language that Snowball lacks stay as they are."""
+    if language == "ar":  # it remembers the last word's flags, so equal words could get different stems
+        return lambda word: SnowballStemmer("arabic").stem(word)
+    return SnowballStemmer(SNOWBALL[language]).stem if language in SNOWBALL else str

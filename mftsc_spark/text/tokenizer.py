@@ -1,36 +1,26 @@
 """Arrow batches of text in, sparse term counts out."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
-from functools import lru_cache, partial
-from threading import Lock
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain, count
+from operator import itemgetter
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array, hstack
 
-from mftsc_spark.features.matrices import document_frequencies, slices, tallied
-from mftsc_spark.text.chunk_table import ChunkTable
-from mftsc_spark.text.chunks import as_text, byte_bounds, chunk_occurrences
-from mftsc_spark.text.cleaning import own_words
-from mftsc_spark.text.languages import (
-    UNSPACED_LANGUAGES,
-    corpus_languages,
-    language_codes,
-    stop_word_hits,
-)
-from mftsc_spark.text.lexicon import HINT, Lexicon, shared_lexicon
-from mftsc_spark.text.words import words
+from mftsc_spark.text.chunks import as_text, count_chunks
+from mftsc_spark.text.cleaning import clean
+from mftsc_spark.text.languages import UNSPACED_LANGUAGES, corpus_languages, language_codes, stop_word_hits
+from mftsc_spark.text.lexicon import Lexicon, Token
 
-CACHED_TERMS = 500_000
-CACHE_BITS = 20  # 60 MB, shared out among the languages
-BLOCK_BYTES = 1 << 20  # so that the arrays made from a block stay in the processor's cache
-UNKNOWN = ""  # first in a fixed vocabulary: it stands for every term that is not there
-DETECTION_TEXTS = 4_000
-DETECTION_LETTERS = 600
+LEXICON_BYTES = 250_000_000  # about a million distinct chunks, shared out among the languages
+DETECTION_TEXTS = 4_000  # enough to hold 40 texts of a language that is 1% of the corpus
+DETECTION_LETTERS = 600  # a paragraph has stop words enough to tell its language
 
 
 @dataclass(frozen=True)
@@ -40,148 +30,89 @@ class TermCounts:
 
 
 @dataclass(frozen=True)
+class TokenizedTexts:
+    uses: csr_array  # (texts, chunks): an entry for each time that a text has a chunk
+    tokens: list[tuple[Token, ...]]  # of each chunk
+
+    def count(self) -> TermCounts:
+        """Over these texts' own terms."""
+        columns: dict[str, int] = defaultdict(count().__next__)
+        counts = self.count_over(columns)
+        return TermCounts(list(columns), counts)
+
+    def count_over(self, columns: Mapping[str, int]) -> csr_array:
+        """`columns` is asked for every term, and answers -1 to leave one out. Each row comes sorted."""
+        terms = map(itemgetter(0), chain.from_iterable(self.tokens))
+        targets = np.fromiter(map(columns.__getitem__, terms), np.int32)
+        starts = np.fromiter(chain([0], map(len, self.tokens)), np.int32).cumsum(dtype=np.int32)
+        by_chunk = ((targets >= 0).astype(np.int32), targets.clip(0), starts)
+        counts = self.uses @ csr_array(by_chunk, (len(self.tokens), len(columns)))
+        counts.sort_indices()
+        return counts
+
+    def spellings(self) -> Counter[Token]:
+        """How often each term is written as each word, in lower case."""
+        found = Counter[Token]()
+        for tokens, uses in zip(self.tokens, np.bincount(self.uses.indices).tolist(), strict=True):
+            for term, word in tokens:
+                found[term, word.lower()] += uses
+        return found
+
+
+@dataclass(frozen=True)
 class Tokenizer:
     """A text's terms depend on that text alone, whatever batch it comes in."""
 
     languages: tuple[str, ...] = ("en",)  # with several, each text takes the one whose stop words it uses
     stop_words: tuple[str, ...] = ()  # the user's, removed in all their inflections
-    detailed: bool = False  # also the parts of compounds, and hints; these would only clutter term sets
-
-    def with_languages_of(self, texts: pa.Array) -> "Tokenizer":
-        """Reads the first few thousand texts, so give them in hash order."""
-        openings = [text[:DETECTION_LETTERS] for text in as_text(texts[:DETECTION_TEXTS]).to_pylist() if text]
-        chunks, occurrences = chunk_occurrences(pa.array(openings or [""]))
-        counts = occurrences.copy()
-        counts.sum_duplicates()
-        return replace(self, languages=corpus_languages(counts, chunks))
+    detailed: bool = False  # see `Lexicon.tokens`; the details would only clutter term sets
 
     @classmethod
     def for_corpus(cls, texts: pa.Array, language: str | None, stop_words: tuple[str, ...]) -> "Tokenizer":
-        """In the languages named, or else in those of the texts."""
-        if not language or language == "auto":
-            return cls(stop_words=stop_words).with_languages_of(texts)
-        return cls(language_codes(language), stop_words)
+        """In the languages named, or else in those of the first texts, which should be in random order."""
+        if language and language != "auto":
+            return cls(language_codes(language), stop_words)
+        chunks, uses = count_chunks(_openings(texts[:DETECTION_TEXTS]))
+        return cls(corpus_languages(uses, chunks), stop_words)
 
-    def count(self, texts: pa.Array) -> TermCounts:
-        """Counts over these texts' own terms. A null or invalid text gives an empty row."""
-        return shared_counter(self).count_own_terms(texts)
+    def tokenize(self, texts: pa.Array) -> TokenizedTexts:
+        """`texts` are strings or bytes. A null or invalid one has no tokens."""
+        texts = clean(as_text(texts))
+        languages, uses, tokens = self._language_of_each(texts), [], list[tuple[Token, ...]]()
+        for number, lexicon in enumerate(_lexicons(self)):
+            chunks, own_uses = count_chunks(pc.if_else(languages == number, texts, None))
+            uses.append(own_uses)
+            tokens += map(lexicon.__getitem__, chunks)
+        return TokenizedTexts(hstack(uses, format="csr"), tokens)
 
-    def written_forms(self, texts: pa.Array) -> Counter[tuple[str, str]]:
-        """How often each (term, word in lower case) occurs."""
-        forms: Counter[tuple[str, str]] = Counter()
-        for lexicon, _, own_texts in self.by_language(as_text(texts)):
-            chunks, occurrences = chunk_occurrences(own_texts)
-            for chunk, count in zip(chunks, document_frequencies(occurrences).tolist(), strict=True):
-                for word in words(chunk, lexicon.japanese):
-                    for term, written in lexicon.terms(word, self.detailed):
-                        forms[term, written.lower()] += count
-        return forms
-
-    def by_language(self, texts: pa.Array) -> Iterator[tuple[Lexicon, NDArray[np.intp], pa.Array]]:
-        """Each language's lexicon, rows and texts."""
-        if len(self._spaced_languages) == 1:
-            yield self._lexicon(0), np.arange(len(texts)), texts
-            return
-        choice = self._choose_languages(texts)
-        for language in np.unique(choice).tolist() if len(texts) else [0]:
-            rows = np.flatnonzero(choice == language)
-            yield self._lexicon(language), rows, texts.take(rows)
-
-    def lexicons_of(self, texts: pa.Array) -> list[Lexicon]:
-        return [self._lexicon(language) for language in self._choose_languages(texts).tolist()]
+    def lexicon_of_each(self, texts: pa.Array) -> list[Lexicon]:
+        return list(map(_lexicons(self).__getitem__, self._language_of_each(texts)))
 
     @property
-    def _spaced_languages(self) -> list[str]:
+    def spaced_languages(self) -> list[str]:
         return [code for code in self.languages if code not in UNSPACED_LANGUAGES] or ["en"]
 
-    def _lexicon(self, language: int) -> Lexicon:
-        japanese = "ja" in self.languages and "zh" not in self.languages
-        return shared_lexicon(
-            self._spaced_languages[language], self.stop_words, japanese, "en" in self.languages
-        )
-
-    def _choose_languages(self, texts: pa.Array) -> NDArray[np.intp]:
-        if len(self._spaced_languages) == 1:
+    def _language_of_each(self, texts: pa.Array) -> NDArray[np.intp]:
+        if len(self.spaced_languages) == 1:
             return np.zeros(len(texts), np.intp)
-        chunks, occurrences = chunk_occurrences(pc.utf8_slice_codeunits(texts, 0, DETECTION_LETTERS))
-        return (occurrences @ stop_word_hits(chunks, self._spaced_languages)).toarray().argmax(axis=1)
+        chunks, uses = count_chunks(_openings(texts))
+        return (uses @ stop_word_hits(chunks, self.spaced_languages)).toarray().argmax(axis=1)
 
 
-def commonest_forms(forms: Mapping[tuple[str, str], int]) -> dict[str, str]:
+def commonest_forms(spellings: Mapping[Token, int]) -> dict[str, str]:
     """Each term's commonest word; ties go to the first in the alphabet."""
-    ranked = sorted(forms, key=lambda pair: (-forms[pair], pair[1]))
-    return dict(reversed(ranked))
+    return dict(sorted(spellings, key=lambda token: (-spellings[token], token[1]), reverse=True))
 
 
-class TermCounter:
-    """Counts over a fixed vocabulary or, given none, over every term that it has met."""
-
-    def __init__(self, tokenizer: Tokenizer, vocabulary: tuple[str, ...] | None = None) -> None:
-        self.tokenizer = tokenizer
-        self.terms = list(vocabulary or [])
-        self.first_words: list[str] = []  # the word in which each term was met
-        self._grows = vocabulary is None
-        self._columns = {term: column for column, term in enumerate(self.terms)}
-        self._tables: dict[Lexicon, ChunkTable] = {}
-        self._lock = Lock()  # a service may call from several threads
-
-    def count(self, texts: pa.Array) -> csr_array:
-        texts = as_text(texts)
-        if self._grows and len(self.terms) > CACHED_TERMS:
-            self.terms, self.first_words, self._columns, self._tables = [], [], {}, {}
-        parts = self._count_as_they_are(texts, np.arange(len(texts)))
-        cued = np.concatenate([rows[cues] for rows, _, cues in parts])
-        if len(cued):
-            cued = np.unique(cued)
-            parts += self._count_as_they_are(own_words(texts.take(cued)), cued)
-        if len(parts) == 1:
-            return parts[0][1]
-        latest = np.empty(len(texts), np.intp)
-        offset = 0
-        for rows, counts, _ in parts:
-            counts.resize((len(rows), len(self.terms)))
-            latest[rows] = offset + np.arange(len(rows))
-            offset += len(rows)
-        return vstack([counts for _, counts, _ in parts], format="csr")[latest]
-
-    def count_own_terms(self, texts: pa.Array) -> TermCounts:
-        counts = self.count(texts)
-        used = document_frequencies(counts) > 0
-        columns = (np.cumsum(used, dtype=np.int32) - 1)[counts.indices]
-        terms = [self.terms[column] for column in np.flatnonzero(used).tolist()]
-        return TermCounts(terms, csr_array((counts.data, columns, counts.indptr), (len(texts), len(terms))))
-
-    def _count_as_they_are(
-        self, texts: pa.Array, rows: NDArray[np.intp]
-    ) -> list[tuple[NDArray[np.intp], csr_array, NDArray[np.int32]]]:
-        """For each block of one language: its rows, their counts, and which of them need cleaning."""
-        parts = []
-        for lexicon, own_rows, own_texts in self.tokenizer.by_language(texts):
-            for block in slices(byte_bounds(own_texts), BLOCK_BYTES):
-                with self._lock:
-                    found = self._table(lexicon).occurrences(own_texts[block])
-                counts = tallied(found.texts, found.columns, (block.stop - block.start, len(self.terms)))
-                parts.append((rows[own_rows[block]], counts, found.cued))
-        return parts
-
-    def _table(self, lexicon: Lexicon) -> ChunkTable:
-        if lexicon not in self._tables:
-            bits = CACHE_BITS - (len(self.tokenizer.languages) - 1).bit_length()
-            self._tables[lexicon] = ChunkTable(partial(self._columns_of, lexicon), bits)
-        return self._tables[lexicon]
-
-    def _columns_of(self, lexicon: Lexicon, chunk: str) -> list[int]:
-        columns = []
-        for word in words(chunk, lexicon.japanese):
-            for term, written in lexicon.terms(word, self.tokenizer.detailed):
-                if self._grows and term not in self._columns:
-                    self._columns[term] = len(self.terms)
-                    self.terms.append(term)
-                    self.first_words.append(written)
-                column = self._columns.get(term)
-                if column is not None or term[0] != HINT:
-                    columns.append(column or 0)
-        return columns
+def _openings(texts: pa.Array) -> pa.Array:
+    return pc.utf8_slice_codeunits(texts, 0, DETECTION_LETTERS)
 
 
-shared_counter = lru_cache(maxsize=2)(TermCounter)  # a worker keeps its cache from task to task
+@lru_cache(maxsize=2)
+def _lexicons(tokenizer: Tokenizer) -> list[Lexicon]:
+    """Kept for the process, since Spark unpickles a new tokenizer for each task."""
+    room = LEXICON_BYTES // len(tokenizer.spaced_languages)
+    return [
+        Lexicon(language, tokenizer.languages, tokenizer.stop_words, tokenizer.detailed, room)
+        for language in tokenizer.spaced_languages
+    ]

@@ -17,7 +17,7 @@ from mftsc_spark.topics.classifier import Choice, Chooser, Subtopics, fit_vector
 STATUSES = ("assigned", "empty", "no_known_terms", "too_large", "unreadable")
 ASSIGNED, EMPTY, NO_KNOWN_TERMS, TOO_LARGE, UNREADABLE = range(len(STATUSES))
 MATCHED_TERMS = 5
-BYTES_AT_ONCE = 48_000_000  # bounds a worker's memory, whatever size of batch Spark sends
+BYTES_AT_ONCE = 24_000_000  # bounds a worker's memory, whatever size of batch Spark sends
 
 
 @cache

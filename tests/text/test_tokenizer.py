@@ -1,19 +1,16 @@
-from itertools import product
-from string import ascii_lowercase
-
 import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from nltk.stem.snowball import SnowballStemmer
 
 from mftsc_spark.errors import UserError
 from mftsc_spark.text.privacy import masked
-from mftsc_spark.text.stemmers import SNOWBALL, stemmer
 from mftsc_spark.text.tokenizer import Tokenizer
 
 
 def bags(texts, **options):
-    found = Tokenizer(**options).count(pa.array(texts, pa.binary()))
+    found = Tokenizer(**options).tokenize(pa.array(texts, pa.binary())).count()
     rows = found.counts.toarray()
     return [
         {term: count for term, count in zip(found.terms, row.tolist(), strict=True) if count} for row in rows
@@ -72,24 +69,10 @@ def test_null_and_invalid_text_give_empty_rows():
     assert bags([None, b"\xff toner", b"toner"]) == [{}, {}, {"toner": 1}]
 
 
-@pytest.mark.parametrize("language", SNOWBALL)
-def test_stems_are_those_of_nltk_as_usually_imported(language):
-    from nltk.stem.snowball import SnowballStemmer
-
-    words = ["running", "häusern", "continuellement", "книгами", "taloissa", "والمكتبات", "gatos", "يكتبون"]
-    assert list(map(stemmer(language), words)) == [SnowballStemmer(SNOWBALL[language]).stem(w) for w in words]
-
-
-def test_english_words_that_skip_the_stemmer_are_those_it_would_leave_alone():
-    from nltk.stem.snowball import EnglishStemmer
-
-    endings = {"".join(letters) for letters in product(ascii_lowercase, repeat=2)}
-    for name, listed in vars(EnglishStemmer).items():
-        if name.endswith(("_suffixes", "special_words")):
-            endings |= set(listed)
-    words = [start + ending for start in ("", "y", "'", "Oper", "generalis", "x86") for ending in endings]
-    assert "generalisational" in words
-    assert list(map(stemmer("en"), words)) == list(map(EnglishStemmer().stem, words))
+def test_an_arabic_word_has_one_stem_whatever_came_before():
+    words = ["والمكتبات", "يكتبون", "بالمدرسة", "فسيكتبونها", "الكتاب"]
+    expected = [SnowballStemmer("arabic").stem(word) for word in words]
+    assert [term for (term,) in bags(words, languages=("ar",))] == expected
 
 
 def test_each_text_of_a_mixed_corpus_is_read_in_its_own_language():
@@ -97,7 +80,7 @@ def test_each_text_of_a_mixed_corpus_is_read_in_its_own_language():
         "The war is over and they are in the houses",
         "Die Kinder sind mit dem Hund in den Häusern",
     )
-    tokenizer = Tokenizer().with_languages_of(pa.array([english, english + " now", german]))
+    tokenizer = Tokenizer.for_corpus(pa.array([english, english + " now", german]), None, ())
     assert tokenizer.languages == ("en", "de")
     assert bags([english, german], languages=tokenizer.languages) == [
         {"war": 1, "hous": 1},
