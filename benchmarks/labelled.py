@@ -1,6 +1,8 @@
 """Labelled corpora: Parquet files with the columns id, text and label."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from hashlib import blake2b
 from pathlib import Path
 
 import numpy as np
@@ -8,8 +10,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from mftsc_spark.clustering.evaluation import contingency, scores
-from mftsc_spark.features.sample import Sample
+from mftsc_spark.features.documents import Documents
+from mftsc_spark.features.sample import SAMPLE_LETTERS, Sample
 from mftsc_spark.fit import fit
+from mftsc_spark.methods.cohesive import Cohesive
 from mftsc_spark.model import TopicModel
 from mftsc_spark.settings.fit_settings import FitSettings
 
@@ -24,18 +28,27 @@ def read(path: Path) -> tuple[np.ndarray, np.ndarray]:
     return table["text"].to_numpy(), table["label"].to_numpy()
 
 
-def fitted(texts: np.ndarray, earlier: TopicModel | None = None, **settings: object) -> TopicModel:
-    """On every text, with no JVM."""
-    return fit(Sample.of_all(texts), FitSettings(**settings), earlier=earlier).model
+def everything(texts: Iterable[str]) -> Sample:
+    """In place of a sample, so that a fit needs no JVM."""
+    copies = Counter(filter(None, texts))
+    distinct = sorted(copies, key=lambda text: blake2b(text.encode(), digest_size=8).digest())
+    starts = pa.array([text[:SAMPLE_LETTERS] for text in distinct], pa.string())
+    documents = Documents.of(starts, 4 * SAMPLE_LETTERS, weights=[copies[text] for text in distinct])
+    return Sample(documents, cut_short=any(len(text) > SAMPLE_LETTERS for text in distinct))
+
+
+def fitted(texts: np.ndarray, earlier: TopicModel | None = None, **given: object) -> TopicModel:
+    settings = FitSettings(**given)
+    return fit(everything(texts), Cohesive(settings), settings, earlier).model
 
 
 def assigned(model: TopicModel, texts: np.ndarray, column: str = "cluster_id") -> np.ndarray:
-    return model.assigner().assign(pa.array(texts, pa.string()))[column].fill_null(-1).to_numpy()
+    return model.predictor.assign(pa.array(texts, pa.string()))[column].fill_null(-1).to_numpy()
 
 
 def f_and_nmi(classes: np.ndarray, clusters: np.ndarray) -> tuple[float, float]:
     result = scores(contingency(classes, clusters))
-    return result["f_measure"], result["nmi"]
+    return result.f_measure, result.nmi
 
 
 def print_row(*cells: object) -> None:

@@ -35,6 +35,4 @@ if __name__ == "__main__":
             model = fitted(corpus, model, k=count)
             ids, sizes = np.unique(assigned(model, held_out), return_counts=True)
             story.append(f"{sizes.max() / sizes.sum():.0%} in cluster {ids[sizes.argmax()]}")
-        print(
-            f"k = {after}, ids 0 to {first.memory.next_id - 1} taken: {story[0]}; on its return, {story[2]}"
-        )
+        print(f"k = {after}, ids 0 to {first.known.next_id - 1} taken: {story[0]}; on its return, {story[2]}")

@@ -1,4 +1,4 @@
-"""The tables of docs/papers.md: F-measure / NMI of the papers' methods, with no JVM.
+"""The tables of docs/papers.md: F-measure / NMI of the papers' methods.
 
 scripts/benchmark papers FOLDER [cgftp] [mftsc] [choices]
 
@@ -7,7 +7,6 @@ FOLDER holds NAME.parquet (columns id, text, label) and paper-subsets.csv (colum
 
 import argparse
 import csv
-import math
 import tomllib
 from collections.abc import Iterable
 from functools import cache
@@ -18,22 +17,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
+from labelled import assigned, f_and_nmi
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from peers import mllib_session
+from pydantic.alias_generators import to_camel
 
-from mftsc_spark.clustering.evaluation import contingency, scores
-from mftsc_spark.features.sample import Sample
-from mftsc_spark.fit import fit
-from mftsc_spark.methods.method import PaperResult
-from mftsc_spark.settings import paper_settings as defaults
-from mftsc_spark.settings.fit_settings import FitSettings
-from mftsc_spark.spark.mining import SEARCH_HEADROOM
-from mftsc_spark.spark.papers import apply_method, wanted_sets
-from mftsc_spark.termsets.blocks import LocalBlocks
-from mftsc_spark.termsets.direct.maximal import maximal_sets
-from mftsc_spark.termsets.support import as_rows, search_threshold
-from mftsc_spark.termsets.term_sets import TermSets
-from mftsc_spark.text.tokenizer import Tokenizer
+from mftsc_spark import TermSetClustering
 
 CONF = Path(__file__).parent.parent / "conf"
 MFTSC, CGFTP = (tomllib.loads((CONF / f"{name}-paper.toml").read_text()) for name in ("mftsc", "cgftp"))
@@ -61,46 +50,14 @@ def read(folder: Path, name: str) -> pa.Table:
     return read(folder, members[0]["corpus"]).filter(pc.field("id").isin([row["id"] for row in members]))
 
 
-def run_paper(texts: pa.Array, tokenizer: Tokenizer, settings: FitSettings) -> PaperResult:
-    """`spark.papers.run_paper` on one local block."""
-    counted, rows = tokenizer.tokenize(texts).count(), len(texts)
-    order = np.argsort(counted.terms)
-    supports = (counted.counts > 0).sum(axis=0)[order]
-    most = math.floor(as_rows(settings.max_support or defaults.MAX_SUPPORT, rows))
-
-    def columns(threshold: int) -> NDArray[np.intp]:
-        return order[(supports >= threshold) & (supports <= most)]
-
-    def blocks(threshold: int) -> LocalBlocks[csr_array]:
-        return LocalBlocks([counted.counts[:, columns(threshold)].sorted_indices()])
-
-    def attempt(threshold: int) -> TermSets:
-        return maximal_sets(
-            blocks(threshold), threshold, max_sets=SEARCH_HEADROOM * wanted if wanted else math.inf
-        )
-
-    wanted = None if settings.min_support else wanted_sets(settings)
-    start = math.ceil(as_rows(settings.min_support or defaults.START_SUPPORT[settings.method], rows))
-    highest = int(supports[supports <= most].max())
-    threshold, term_sets = search_threshold(attempt, start=start, lowest=2, highest=highest, wanted=wanted)
-    return apply_method(
-        blocks(threshold), [counted.terms[c] for c in columns(threshold)], term_sets, settings
-    )
-
-
 def measure(folder: Path, name: str, options: dict[str, Any]) -> NDArray[np.float64]:
     """F and NMI. k is the number of classes unless given; rows with no cluster count as one more."""
     table = read(folder, name)
-    texts, classes = table["text"].to_pylist(), table["label"].to_pylist()
-    settings = FitSettings(**{"k": len(set(classes)), **options})
-
-    def paper(tokenizer: Tokenizer) -> PaperResult:
-        return run_paper(table["text"].combine_chunks(), tokenizer, settings)
-
-    model = fit(Sample.of_all(texts), settings, paper=paper if "method" in options else None).model
-    clusters = [-1 if row.cluster_id is None else row.cluster_id for row in model.assign(texts)]
-    found = scores(contingency(classes, clusters))
-    return np.array([found["f_measure"], found["nmi"]])
+    texts, classes = table["text"].to_numpy(), table["label"].to_numpy()
+    miner = {"miner": "direct"} if "method" in options else {}  # the same sets, sooner
+    params = {to_camel(key): value for key, value in {"k": len(set(classes)), **miner, **options}.items()}
+    model = TermSetClustering(**params).fit(mllib_session().createDataFrame(table.select(["text"])))
+    return np.array(f_and_nmi(classes, assigned(model.topic_model, texts)))
 
 
 def heading(*cells: object) -> None:

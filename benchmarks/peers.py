@@ -86,7 +86,6 @@ def floor(path: str, out: str) -> None:
             yield pa.record_batch([batch["id"], pc.binary_length(batch["text"])], ["id", "length"])
 
     conf = own_settings("local[*]", [path])
-    del conf["spark.python.daemon.module"]  # it imports our package
     spark = SparkSession.builder.master("local[*]").config(map=conf).getOrCreate()
     documents = spark.read.parquet(path).select("id", "text")
     documents.mapInArrow(lengths, "id string, length int").write.mode("overwrite").parquet(out)

@@ -2,17 +2,25 @@
 
 import hashlib
 import json
-from typing import Any
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from mftsc_spark.errors import UserError
 
 FORMAT_VERSION = 1
 STAGE_CLASS = "mftsc_spark.spark.estimator.TermSetClusteringModel"
+LATEST = "latest.json"
+METADATA_FILES, DATA_FILES = "metadata/part-*", "data/part-*"
 SCHEMA = pa.schema(
     [
         ("name", pa.string()),
@@ -25,54 +33,99 @@ SCHEMA = pa.schema(
 _COLUMN_OF_KIND = {"i": "integers", "f": "floats", "O": "strings"}
 
 Arrays = dict[str, NDArray]
+Reader = Callable[[str], list[bytes]]  # the files below some path that match a pattern, by name
 
 
-def pack(description: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], pa.Table]:
-    """The metadata, with the keys that pyspark.ml looks for, and the table."""
-    rows = []
-    for name, array in sorted(arrays.items()):
-        filled = _COLUMN_OF_KIND[array.dtype.kind]
-        row = {"name": [name], "shape": [array.shape]} | {name: [None] for name in _COLUMN_OF_KIND.values()}
-        rows.append(pa.table(row | {filled: [array.ravel()]}, SCHEMA))
-    table = pa.concat_tables(rows)
-    checksum = _checksum(description, _arrays_of(table))
-    stage = {"class": STAGE_CLASS, "uid": f"TermSetClusteringModel_{checksum[:12]}", "timestamp": 0}
-    stage |= {"sparkVersion": "3.5.0", "paramMap": {}, "defaultParamMap": {}}
-    return {"format_version": FORMAT_VERSION, "checksum": checksum, **stage, "model": description}, table
+@dataclass(frozen=True)
+class StoredModel:
+    metadata: dict[str, Any]
+    table: pa.Table
 
-
-def unpack(metadata: dict[str, Any], table: pa.Table) -> tuple[dict[str, Any], Arrays]:
-    _check_version(metadata)
-    try:
-        description, arrays = metadata["model"], _arrays_of(table)
-        is_whole = metadata["checksum"] == _checksum(description, arrays)
-    except (KeyError, ValueError, StopIteration, TypeError) as error:
-        raise _damaged("a part is missing") from error
-    if not is_whole:
-        raise _damaged("its checksum does not match")
-    return description, arrays
-
-
-def to_files(metadata: dict[str, Any], table: pa.Table) -> dict[str, bytes]:
-    line = json.dumps(metadata, separators=(",", ":")) + "\n"
-    return {"metadata/part-00000.txt": line.encode(), "data/part-00000.parquet": parquet_bytes(table)}
-
-
-def from_files(files: dict[str, bytes]) -> tuple[dict[str, Any], pa.Table]:
-    def parts(folder: str) -> list[bytes]:
-        return [data for name, data in sorted(files.items()) if name.startswith(f"{folder}/part-")]
-
-    try:
-        metadata = json.loads(b"".join(parts("metadata")))
-    except ValueError as error:
-        raise _damaged("its metadata is missing or is not JSON") from error
-    _check_version(metadata)
-    try:
-        return metadata, pa.concat_tables(
-            pq.ParquetFile(pa.BufferReader(data)).read() for data in parts("data")
+    @classmethod
+    def of(cls, description: dict[str, Any], arrays: Arrays) -> Self:
+        """The metadata also has the keys that pyspark.ml looks for."""
+        rows = []
+        for name, array in sorted(arrays.items()):
+            row = {"name": [name], "shape": [array.shape]} | {
+                kind: [None] for kind in _COLUMN_OF_KIND.values()
+            }
+            rows.append(pa.table(row | {_COLUMN_OF_KIND[array.dtype.kind]: [array.ravel()]}, SCHEMA))
+        table = pa.concat_tables(rows)
+        checksum = _checksum(description, _arrays_of(table))
+        stage = {"class": STAGE_CLASS, "uid": f"TermSetClusteringModel_{checksum[:12]}", "timestamp": 0}
+        stage |= {"sparkVersion": "3.5.0", "paramMap": {}, "defaultParamMap": {}}
+        return cls(
+            {"format_version": FORMAT_VERSION, "checksum": checksum, **stage, "model": description}, table
         )
-    except (pa.ArrowException, OSError) as error:
-        raise _damaged("its data is missing or is not Parquet") from error
+
+    @classmethod
+    def read(cls, read: Reader, folder: str) -> Self:
+        try:
+            metadata = json.loads(b"".join(read(folder + METADATA_FILES)))
+        except ValueError as error:
+            raise _damaged("its metadata is missing or is not JSON") from error
+        _check_version(metadata)
+        try:
+            parts = [pq.ParquetFile(pa.BufferReader(data)).read() for data in read(folder + DATA_FILES)]
+            return cls(metadata, pa.concat_tables(parts))
+        except (pa.ArrowException, OSError) as error:
+            raise _damaged("its data is missing or is not Parquet") from error
+
+    @property
+    def checksum(self) -> str:
+        return self.metadata["checksum"]
+
+    def contents(self) -> tuple[dict[str, Any], Arrays]:
+        try:
+            description, arrays = self.metadata["model"], _arrays_of(self.table)
+            is_whole = self.checksum == _checksum(description, arrays)
+        except (KeyError, ValueError, StopIteration, TypeError) as error:
+            raise _damaged("a part is missing") from error
+        if not is_whole:
+            raise _damaged("its checksum does not match")
+        return description, arrays
+
+    def files(self) -> dict[str, bytes]:
+        line = json.dumps(self.metadata, separators=(",", ":")) + "\n"
+        return {
+            "metadata/part-00000.txt": line.encode(),
+            "data/part-00000.parquet": parquet_bytes(self.table),
+        }
+
+
+def find_model(path: str, read: Reader) -> StoredModel:
+    """That of an output folder's latest run, that of a run, or a saved model."""
+    read = cache(read)
+    latest = b"".join(read(LATEST))
+    run = f"runs/{parse_latest(latest, f'{path}/{LATEST}')}/" if latest else ""
+    for folder in (run, f"{run}model/"):
+        if read(folder + METADATA_FILES):
+            return StoredModel.read(read, folder)
+    raise UserError(
+        f"{path} holds no model. Give an output folder of `cluster`, one of its runs or a saved model."
+    )
+
+
+def parse_latest(data: bytes, uri: str) -> str:
+    """The name of the latest run's folder."""
+    with suppress(ValueError):
+        match json.loads(data):
+            case {"run": str(name)} if re.fullmatch(r"\w[\w.+~-]*", name):
+                return name
+    raise foreign_latest(uri)
+
+
+def foreign_latest(uri: str) -> UserError:
+    return UserError(f"{uri} does not name a run of ours. Move it away, or use another folder.")
+
+
+def sparse_arrays(name: str, matrix: csr_array) -> Arrays:
+    return {f"{name}.values": matrix.data, f"{name}.columns": matrix.indices, f"{name}.starts": matrix.indptr}
+
+
+def sparse_matrix(name: str, arrays: Arrays, width: int) -> csr_array:
+    columns, starts = (arrays[f"{name}.{part}"].astype(np.int32) for part in ("columns", "starts"))
+    return csr_array((arrays[f"{name}.values"].copy(), columns, starts), (len(starts) - 1, width))
 
 
 def parquet_bytes(table: pa.Table) -> bytes:

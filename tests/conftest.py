@@ -67,13 +67,16 @@ def tickets():
 @pytest.fixture(scope="session")
 def fitted():
     """Fit on a list of texts, with no JVM."""
-    from mftsc_spark.features.sample import Sample
+    from benchmarks.labelled import everything
     from mftsc_spark.fit import fit
+    from mftsc_spark.methods.cohesive import Cohesive
     from mftsc_spark.settings.fit_settings import FitSettings
 
-    return lambda texts, earlier=None, **settings: fit(
-        Sample.of_all(texts), FitSettings(**settings), earlier=earlier
-    )
+    def fitted(texts, earlier=None, **given):
+        settings = FitSettings(**given)
+        return fit(everything(texts), Cohesive(settings), settings, earlier)
+
+    return fitted
 
 
 @pytest.fixture(scope="session")
@@ -85,4 +88,4 @@ def ids_of():
 def nmi():
     from mftsc_spark.clustering.evaluation import contingency, scores
 
-    return lambda classes, clusters: scores(contingency(classes, clusters))["nmi"]
+    return lambda classes, clusters: scores(contingency(classes, clusters)).nmi

@@ -15,7 +15,7 @@ def settings_of(monkeypatch):
         pass
 
     @contextmanager
-    def stop(command, settings, inputs=()):
+    def stop(settings, inputs=()):
         raise Parsed(settings)
         yield
 

@@ -87,8 +87,8 @@ def test_term_set_supports_are_exact_when_nothing_is_sampled(synthetic, fitted):
     term_sets = fitted(texts, k=4).term_sets
     assert len(term_sets) > 20
     for each in term_sets[:50]:
-        assert not each["estimated"]
-        assert each["support"] == sum(set(each["terms"]) <= set(text.split()) for text in texts)
+        assert not each.estimated
+        assert each.support == sum(set(each.terms) <= set(text.split()) for text in texts)
 
 
 def test_contact_details_reach_no_part_of_the_model(fitted, tickets):
@@ -97,14 +97,14 @@ def test_contact_details_reach_no_part_of_the_model(fitted, tickets):
         for n, row in enumerate(tickets)
     ]
     model = fitted(texts, k=6).model
-    stored = json.dumps(model.clusters) + " ".join(model.assigner().vocabulary.forms)
+    stored = json.dumps(model.clusters) + " ".join(model.predictor.vocabulary.forms)
     assert "[email]" in stored
     assert not [part for part in ("desk0", "example.com", "010-447") if part in stored]
 
 
 def test_no_quotes_leaves_no_document_in_the_model(fitted, tickets):
     model = fitted([row["text"] for row in tickets], k=6, quotes=False).model
-    assert not any(row["text"] in json.dumps(model.metadata()) for row in tickets)
+    assert not any(row["text"] in json.dumps(model.stored.metadata) for row in tickets)
 
 
 def test_scores_rank_clear_documents_above_mixed_and_foreign_ones(synthetic, fitted):

@@ -8,6 +8,11 @@ from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1] / "mftsc_spark"
 
+# Each may import only those after it, and itself.
+LAYERS = """__main__ cli commands spark fit model model_format report methods naming topics clustering
+    termsets features text settings stages records errors __version__"""
+ORDER = LAYERS.split()
+
 
 def imports():
     for path in PACKAGE.rglob("*.py"):
@@ -20,6 +25,33 @@ def imports():
 
 def test_only_spark_imports_pyspark():
     assert {path.parts[0] for path, name in imports() if name[0] == "pyspark"} == {"spark"}
+
+
+def layer(name):
+    return name.removesuffix(".py")
+
+
+def test_every_folder_and_module_has_its_place_in_the_order():
+    found = {layer(path.relative_to(PACKAGE).parts[0]) for path in PACKAGE.rglob("*.py")}
+    assert found - {"__init__"} == set(ORDER) - {"__version__"}
+
+
+def test_imports_run_downward():
+    ours = [(path, name) for path, name in imports() if name[0] == "mftsc_spark"]
+    assert [
+        (path, name) for path, name in ours if name[1] not in ORDER[ORDER.index(layer(path.parts[0])) :]
+    ] == []
+
+
+def test_reading_and_publishing_do_not_know_of_each_other_or_the_estimator():
+    within = {
+        (path.parts[1], name[2])
+        for path, name in imports()
+        if path.parts[0] == "spark" and name[:2] == ["mftsc_spark", "spark"]
+    }
+    assert {("inputs", "inputs"), ("runs", "runs")} < within
+    assert not within & {("inputs", "runs"), ("runs", "inputs")}
+    assert {source for source, target in within if target == "estimator"} == {"estimator"}
 
 
 def test_no_two_files_share_a_name():

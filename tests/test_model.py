@@ -15,12 +15,19 @@ def model(fitted, tickets):
     return fitted([row["text"] for row in tickets], k=6, max_document_bytes=1000).model
 
 
-def test_a_reloaded_model_assigns_alike_one_by_one_or_together(model, tickets):
+def reloaded(files, folder):
+    for name, data in files.items():
+        (folder / name).parent.mkdir()
+        (folder / name).write_bytes(data)
+    return TopicModel.load(folder)
+
+
+def test_a_reloaded_model_assigns_alike_one_by_one_or_together(model, tickets, tmp_path):
     texts = [row["text"] for row in tickets]
-    loaded = TopicModel.from_files(model.to_files())
+    loaded = reloaded(model.stored.files(), tmp_path)
     assert loaded.assign(texts, explain=True) == model.assign(texts, explain=True)
     assert [loaded.assign([text])[0] for text in texts[:50]] == model.assign(texts[:50])
-    assert loaded.to_files() == model.to_files()
+    assert loaded.stored.files() == model.stored.files()
 
 
 def test_every_row_gets_a_status(model):
@@ -59,7 +66,19 @@ def test_a_model_loads_without_pyspark():
         ("data", lambda data: data[:9000] + bytes(64) + data[9064:], "damaged"),
     ],
 )
-def test_a_damaged_or_newer_model_is_refused(model, part, damage, message):
-    files = {name: damage(data) if name.startswith(part) else data for name, data in model.to_files().items()}
+def test_a_damaged_or_newer_model_is_refused(model, tmp_path, part, damage, message):
+    files = {
+        name: damage(data) if name.startswith(part) else data for name, data in model.stored.files().items()
+    }
     with pytest.raises(UserError, match=message):
-        TopicModel.from_files(files)
+        reloaded(files, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("latest", "message"),
+    [("{", "does not name a run"), ('{"run": "../x"}', "does not name a run"), ("", "holds no model")],
+)
+def test_a_damaged_output_folder_is_refused(tmp_path, latest, message):
+    (tmp_path / "latest.json").write_text(latest)
+    with pytest.raises(UserError, match=message):
+        TopicModel.load(tmp_path)

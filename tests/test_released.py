@@ -43,7 +43,7 @@ def copy(tmp_path):
 @pytest.mark.parametrize("run", FITTED)
 def test_a_model_opens_whole_and_assigns_as_it_did(run, tickets):
     model, metadata = TopicModel.load(STORED / run), read(STORED / run, "model/metadata/part-00000.txt")
-    assert (model.clusters, model.checksum) == (metadata["model"]["clusters"], metadata["checksum"])
+    assert (model.clusters, model.stored.checksum) == (metadata["model"]["clusters"], metadata["checksum"])
     text_of, rows = {row["id"]: row["text"] for row in tickets}, assignments(STORED / run)
     found = [asdict(each) for each in model.assign([text_of[row["id"]] for row in rows], explain=True)]
     assert found == [{column: row[column] for column in found[0]} for row in rows]
@@ -57,7 +57,7 @@ def test_a_run_s_report_renders_again(run):
 
 def test_a_folder_is_scored_as_it_was(spark):
     stored = read(STORED / "nights/runs/night-2", "run.json")["evaluation"]
-    assert evaluate(spark, str(STORED / "nights"), "kind") == stored
+    assert evaluate(spark, str(STORED / "nights"), "kind").as_json() == stored
 
 
 @pytest.mark.parametrize("method", ["cohesive", "mftsc", "cgftp"])

@@ -1,19 +1,16 @@
-"""The five commands."""
+"""The five commands. Each imports its work late, so that --help or a mistyped flag is answered at once."""
 
 import logging
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
-from importlib import import_module
-from threading import Thread
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from mftsc_spark import __version__
 from mftsc_spark.cli.options import options_of, settings_from
-from mftsc_spark.errors import UserError
+from mftsc_spark.errors import NO_SUPPORT, UserError
 from mftsc_spark.settings.command_settings import (
     AssignSettings,
     ClusterSettings,
@@ -21,10 +18,10 @@ from mftsc_spark.settings.command_settings import (
     MineSettings,
     SparkSettings,
 )
-from mftsc_spark.stages import head_start
 
 if TYPE_CHECKING:
     from mftsc_spark.commands.publishing import Outcome
+    from mftsc_spark.spark.session import SparkSession
 
 inputs_argument = click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
 
@@ -50,9 +47,11 @@ def mftsc() -> None:
 def cluster(inputs: tuple[str, ...], **flags: Any) -> None:
     """Find topics and assign every row. INPUT is a file, folder, glob or catalog table."""
     settings = settings_from(ClusterSettings, flags)
-    with _running("cluster", settings, inputs) as run:
-        outcome = run(inputs, settings)
-    _show_topics(outcome)
+    with _running(settings, inputs) as spark:
+        from mftsc_spark.commands.cluster import cluster
+
+        outcome = cluster(spark, inputs, settings)
+    _show(outcome, "Report")
 
 
 @mftsc.command()
@@ -62,9 +61,11 @@ def cluster(inputs: tuple[str, ...], **flags: Any) -> None:
 def assign(model: str, inputs: tuple[str, ...], **flags: Any) -> None:
     """Assign new rows with MODEL: an output folder, one of its runs or a saved model."""
     settings = settings_from(AssignSettings, flags)
-    with _running("assign", settings, inputs) as run:
-        outcome = run(model, inputs, settings)
-    _show_topics(outcome)
+    with _running(settings, inputs) as spark:
+        from mftsc_spark.commands.assign import assign
+
+        outcome = assign(spark, model, inputs, settings)
+    _show(outcome, "Report")
 
 
 @mftsc.command()
@@ -74,15 +75,12 @@ def mine(inputs: tuple[str, ...], **flags: Any) -> None:
     """Find the maximal frequent term sets of texts or baskets."""
     settings = settings_from(MineSettings, flags)
     if settings.min_support is None:
-        raise UserError("--min-support is required: a count of rows such as 7, or a share such as 0.07.")
-    with _running("mine", settings, inputs) as run:
-        outcome = run(inputs, settings)
-    from mftsc_spark.report.wording import counted
+        raise UserError(NO_SUPPORT)
+    with _running(settings, inputs) as spark:
+        from mftsc_spark.commands.mine import mine
 
-    mining = outcome.record["mining"]
-    sets, rows = counted(mining["term_sets"], "maximal set"), counted(mining["threshold"], "row")
-    click.echo(f"{sets} at a support of {rows}.")
-    click.echo(f"Term sets: {_shown(outcome.location)}")
+        outcome = mine(spark, inputs, settings)
+    _show(outcome, "Term sets")
 
 
 @mftsc.command()
@@ -91,10 +89,12 @@ def mine(inputs: tuple[str, ...], **flags: Any) -> None:
 def evaluate(folder: str, **flags: Any) -> None:
     """Score a run, or an output folder's latest, against known classes."""
     settings = settings_from(EvaluateSettings, flags)
-    with _running("evaluate", settings) as run:
-        scores = run(folder, settings.label)
+    with _running(settings) as spark:
+        from mftsc_spark.commands.evaluate import evaluate
+
+        scores = evaluate(spark, folder, settings.label)
     for key, name in (("f_measure", "F-measure"), ("nmi", "NMI"), ("ari", "ARI"), ("purity", "Purity")):
-        click.echo(f"{name:10} {scores[key]:.4f}")
+        click.echo(f"{name:10} {getattr(scores, key):.4f}")
 
 
 @mftsc.command()
@@ -104,43 +104,31 @@ def evaluate(folder: str, **flags: Any) -> None:
 @options_of(SparkSettings)
 def rename(folder: str, cluster_id: int, name: str, **flags: Any) -> None:
     """Give a cluster a name that later runs keep."""
-    with _running("rename", settings_from(SparkSettings, flags)) as run:
-        run(folder, cluster_id, name)
+    with _running(settings_from(SparkSettings, flags)) as spark:
+        from mftsc_spark.commands.rename import rename
+
+        rename(spark, folder, cluster_id, name)
     click.echo(f"Cluster {cluster_id} has its new name in every run from now on.")
 
 
 @contextmanager
-def _running(command: str, settings: SparkSettings, inputs: Sequence[str] = ()) -> Iterator[Any]:
-    """Yields the command's pipeline, with a session as its first argument."""
+def _running(settings: SparkSettings, inputs: Sequence[str] = ()) -> Iterator["SparkSession"]:
     from mftsc_spark.cli.console import progress_shown
+    from mftsc_spark.spark.inputs.failures import explain_failure
     from mftsc_spark.spark.session import session
 
-    pipeline = f"mftsc_spark.commands.{command}"
-    # The imports take seconds, and so does the JVM.
-    importing = Thread(target=lambda: [import_module(name) for name in (pipeline, "pandas")], daemon=True)
     logging.getLogger("py4j").setLevel(logging.CRITICAL)
-    with (
-        progress_shown(),
-        session(settings, inputs, meanwhile=importing) as spark,
-    ):
-        from mftsc_spark.spark.inputs import explain_failure
-        from mftsc_spark.spark.warming import warm_up
-
+    with progress_shown(), session(settings, inputs) as spark:
         try:
-            with head_start(lambda: warm_up(spark, command)):
-                yield partial(getattr(import_module(pipeline), command), spark)
+            yield spark
         except Exception as error:
             if explained := explain_failure(error):
                 raise explained from error
             raise
 
 
-def _show_topics(outcome: "Outcome") -> None:
-    from mftsc_spark.report.terminal import print_clusters
+def _show(outcome: "Outcome", what: str) -> None:
+    from mftsc_spark.report.terminal import print_run
 
-    print_clusters(outcome.clusters, outcome.record)
-    click.echo(f"Report: {_shown(outcome.location)}")
-
-
-def _shown(uri: str) -> str:
-    return uri.removeprefix("file:")
+    print_run(outcome.topics, outcome.record)
+    click.echo(f"{what}: {outcome.location.removeprefix('file:')}")

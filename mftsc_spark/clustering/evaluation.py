@@ -4,6 +4,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import coo_array
 
+from mftsc_spark.records import Record
+
+
+class Scores(Record):
+    f_measure: float  # class-weighted, of each class's best match
+    nmi: float  # over the arithmetic mean of the entropies
+    ari: float
+    purity: float
+
 
 def contingency(classes: ArrayLike, clusters: ArrayLike, counts: ArrayLike | None = None) -> coo_array:
     """(classes, clusters) document counts, each axis in ascending order of its values."""
@@ -13,8 +22,7 @@ def contingency(classes: ArrayLike, clusters: ArrayLike, counts: ArrayLike | Non
     return table
 
 
-def scores(table: coo_array) -> dict[str, float]:
-    """Class-weighted best-match F-measure, NMI (arithmetic mean), adjusted Rand index and purity."""
+def scores(table: coo_array) -> Scores:
     cells = table.data.astype(float)
     total, classes, clusters = cells.sum(), table.sum(axis=1).astype(float), table.sum(axis=0).astype(float)
     best_f, largest = np.zeros(len(classes)), np.zeros(len(clusters))
@@ -27,9 +35,9 @@ def scores(table: coo_array) -> dict[str, float]:
     together, same_class, same_cluster = (x @ (x - 1) / 2 for x in (cells, classes, clusters))
     chance = same_class * same_cluster / max(total * (total - 1) / 2, 1)
     most = (same_class + same_cluster) / 2
-    return {
-        "f_measure": float(classes @ best_f / total),
-        "nmi": float(max(by_class + by_cluster - joint, 0) / entropy) if entropy > 0 else 1.0,
-        "ari": float((together - chance) / (most - chance)) if most > chance else 1.0,
-        "purity": float(largest.sum() / total),
-    }
+    return Scores(
+        f_measure=classes @ best_f / total,
+        nmi=max(by_class + by_cluster - joint, 0) / entropy if entropy > 0 else 1,
+        ari=(together - chance) / (most - chance) if most > chance else 1,
+        purity=largest.sum() / total,
+    )

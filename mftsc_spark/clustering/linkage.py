@@ -11,6 +11,9 @@ from mftsc_spark.features.matrices import Labels, cluster_sums, renumber
 
 Table = NDArray[np.float64]
 Cost = Callable[[Table, Table, Table], Table]
+Merges = list[tuple[int, int]]  # a tree over k clusters: pair i makes node k + i
+
+LEAST_EXCESS = 1e-3  # for each document, so that a cluster no tighter than chance still has a length
 
 
 @dataclass(frozen=True)
@@ -27,26 +30,26 @@ class Linkage:
             into[joined] = into[kept]
         return renumber(into)
 
-    def merges(self) -> list[tuple[int, int]]:
-        """As a tree: pair i makes node k + i."""
-        nodes = list(range(len(self.pairs) + 1))
-        merges = []
-        for kept, joined in self.pairs:
-            merges.append((nodes[kept], nodes[joined]))
-            nodes[kept] = len(nodes) + len(merges) - 1
-        return merges
+
+def tree_of(pairs: list[tuple[int, int]]) -> Merges:
+    """From pairs of clusters in the order that they merge, of which the second joins the first."""
+    nodes, merges = list(range(len(pairs) + 1)), []
+    for kept, joined in pairs:
+        merges.append((nodes[kept], nodes[joined]))
+        nodes[kept] = len(nodes) + len(merges) - 1
+    return merges
 
 
 @dataclass(frozen=True)
-class Likeness:
-    """The dot products of clusters' summed vectors."""
+class Gram:
+    """The Gram matrix of the clusters' summed vectors."""
 
     products: Table
     sizes: Table
 
     @classmethod
-    def of(cls, directions: csr_array, labels: Labels, count: int | None = None) -> "Likeness":
-        sums = cluster_sums(directions, labels, count)
+    def of(cls, tfidf: csr_array, labels: Labels, count: int | None = None) -> "Gram":
+        sums = cluster_sums(tfidf, labels, count)
         return cls(
             (sums.T @ sums).astype(float), np.bincount(labels, minlength=sums.shape[1]).clip(1).astype(float)
         )
@@ -64,7 +67,7 @@ class Likeness:
         products = self.products - np.diag(self.sizes)  # no document counts as its own neighbour
         degrees = products.sum(axis=1)
         excess = products - np.outer(degrees, degrees) / max(degrees.sum(), 1e-9)
-        lengths = np.sqrt(np.maximum(excess.diagonal(), 1e-3 * self.sizes))
+        lengths = np.sqrt(np.maximum(excess.diagonal(), LEAST_EXCESS * self.sizes))
         return (excess / np.outer(lengths, lengths)).clip(-1, 1)
 
 

@@ -3,81 +3,90 @@
 import json
 import platform
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any
 
 import pyarrow as pa
 
 from mftsc_spark import __version__
 from mftsc_spark.commands import summary
-from mftsc_spark.commands.summary import Clusters
 from mftsc_spark.errors import NO_ROWS, UserError
 from mftsc_spark.model import TopicModel
 from mftsc_spark.model_format import FORMAT_VERSION, parquet_bytes
-from mftsc_spark.report import render_report
+from mftsc_spark.report.page import render_page
+from mftsc_spark.report.record import RunRecord
 from mftsc_spark.settings.command_settings import AssignSettings, RunSettings
 from mftsc_spark.spark import tally
 from mftsc_spark.spark.assignment import write_assignments
-from mftsc_spark.spark.inputs import Documents
-from mftsc_spark.spark.runs import PendingRun, StoredRun
+from mftsc_spark.spark.inputs.document_frame import DocumentFrame
+from mftsc_spark.spark.runs.pending_run import PendingRun
 from mftsc_spark.stages import stage
+from mftsc_spark.topics.topic import Topic
 from mftsc_spark.topics.tree import nested_tree
 
+CLUSTERS = pa.schema(
+    [
+        ("cluster_id", pa.int32()),
+        ("name", pa.string()),
+        ("size", pa.int64()),
+        ("terms", pa.list_(pa.string())),
+    ]
+).insert(0, pa.field("run_id", pa.string()))
 _PASSWORD = re.compile(r"(?<=://)([^/@:\s\"]*):[^/@\s\"]*@")
 
 
 @dataclass(frozen=True)
 class Outcome:
-    clusters: Clusters
-    record: dict[str, Any]
+    topics: list[Topic]
+    record: RunRecord
     location: str  # of what to open next
 
 
-def new_record(
-    run: PendingRun, inputs: Sequence[str], documents: Documents, settings: RunSettings
-) -> dict[str, Any]:
+def new_record(run: PendingRun, documents: DocumentFrame, settings: RunSettings) -> RunRecord:
     """Spark's settings and the passwords in URIs stay out: a run's record gets passed around."""
-    record = {
-        "run_id": run.run_id,
-        "command": run.command,
-        "parent_run_id": run.parent.run_id if run.parent else None,
-        "created": datetime.now(UTC).isoformat(timespec="seconds"),
-        "settings": settings.model_dump(mode="json", exclude={"conf"}),
-        "versions": {
-            "mftsc_spark": __version__,
-            "format": FORMAT_VERSION,
-            "spark": documents.frame.sparkSession.version,
-            "python": platform.python_version(),
-        },
-        "input": {"inputs": list(inputs), **documents.record},
-    }
-    return json.loads(_PASSWORD.sub(r"\1:***@", json.dumps(record)))
+    spark, python = documents.frame.sparkSession.version, platform.python_version()
+    record = RunRecord(
+        run_id=run.run_id,
+        command=run.command,
+        parent_run_id=run.parent.run_id if run.parent else None,
+        created=datetime.now(UTC).isoformat(timespec="seconds"),
+        settings=settings.model_dump(mode="json", exclude={"conf"}),
+        versions={"mftsc_spark": __version__, "format": FORMAT_VERSION, "spark": spark, "python": python},
+        input=documents.record,
+    )
+    return RunRecord(**json.loads(_PASSWORD.sub(r"\1:***@", json.dumps(record.as_json()))))
 
 
 def assign_and_count(
-    run: PendingRun, documents: Documents, model: TopicModel, settings: AssignSettings
-) -> tuple[Clusters, dict[str, Any]]:
-    """Write the assignments. Returns the clusters with exact sizes, and what run.json says of the rows."""
+    run: PendingRun, documents: DocumentFrame, model: TopicModel, settings: AssignSettings
+) -> tuple[list[Topic], RunRecord]:
+    """Write one row for each input row. Returns the topics with exact sizes, and the record so far."""
     with stage("assign"):
-        uri = run.uri("assignments")
-        write_assignments(documents, model.assigner(), run_id=run.run_id, explain=settings.explain, uri=uri)
+        write_assignments(
+            documents, model.predictor, run.run_id, settings.explain, str(run.path / "assignments")
+        )
     with stage("count"):
-        written = run.frame("assignments")
+        written, source = run.frame("assignments"), documents.record
         cells = tally.count_cells(written)
-        clusters = summary.with_counts(model.clusters, cells)
-        record = summary.row_counts(cells, model.record["expected_poor_fit_share"])
-        require_rows(record["rows"], settings)
-        if name := documents.record["label_column"]:
-            label = documents.record["columns"]["label"]
-            record["evaluation"] = summary.evaluation(label, tally.count_labels(written, name))
-        if name := documents.record["time_column"]:
-            days = tally.count_days(written, name, settings.date_order)
-            clusters, record["timeline"] = summary.with_timeline(clusters, days)
+        topics, statuses = summary.with_counts(model.topics, cells), summary.statuses(cells)
+        require_rows(sum(statuses.values()), settings)
+        record = new_record(run, documents, settings).but(
+            rows=sum(statuses.values()),
+            counts_by_status=statuses,
+            separation=summary.separation(cells, model.record.expected_poor_fit_share),
+            fit=model.record,
+            tree=nested_tree(topics, model.merges),
+        )
+        if source.label_column and source.columns.label:
+            counts = tally.count_labels(written, source.label_column)
+            record = record.but(evaluation=summary.evaluation(source.columns.label, counts))
+        if source.time_column:
+            days = tally.count_days(written, source.time_column, settings.date_order)
+            topics, periods = summary.with_timeline(topics, days)
+            record = record.but(timeline=periods)
     if not settings.quotes:
-        clusters = [{**cluster, "examples": [], "borderline": []} for cluster in clusters]
-    return clusters, record | {"fit": model.record, "tree": nested_tree(clusters, model.merges)}
+        topics = [topic.but(examples=[], borderline=[]) for topic in topics]
+    return topics, record
 
 
 def require_rows(rows: int, settings: RunSettings) -> None:
@@ -90,34 +99,28 @@ def require_rows(rows: int, settings: RunSettings) -> None:
         )
 
 
-def publish_topics(run: PendingRun, clusters: Clusters, record: dict[str, Any]) -> Outcome:
-    columns = [
-        ("cluster_id", pa.int32()),
-        ("name", pa.string()),
-        ("size", pa.int64()),
-        ("terms", pa.list_(pa.string())),
-    ]
-    rows = [{"run_id": run.run_id, **cluster} for cluster in clusters]
+def publish_topics(
+    run: PendingRun, topics: list[Topic], record: RunRecord, seconds: dict[str, float]
+) -> Outcome:
     with stage("report"):
+        clusters = [topic.as_json() for topic in topics]
         write_table(
-            run, "clusters", pa.Table.from_pylist(rows, pa.schema([("run_id", pa.string()), *columns]))
+            run, "clusters", pa.Table.from_pylist([{"run_id": run.run_id, **c} for c in clusters], CLUSTERS)
         )
         write_json(run, "clusters.json", clusters)
-        run.write("report.html", render_report(clusters, record).encode())
-    write_json(run, "run.json", record)
-    return Outcome(clusters, record, run.publish().uri("report.html"))
+        (run.path / "report.html").write(render_page(topics, record.but(stage_seconds=seconds)).encode())
+    return publish(run, topics, record.but(stage_seconds=seconds), "report.html")
+
+
+def publish(run: PendingRun, topics: list[Topic], record: RunRecord, to_open: str) -> Outcome:
+    write_json(run, "run.json", record.as_json())
+    run.publish()
+    return Outcome(topics, record, str(run.path / to_open))
 
 
 def write_table(run: PendingRun, name: str, table: pa.Table) -> None:
-    run.write(f"{name}/part-00000.parquet", parquet_bytes(table))
+    (run.path / name / "part-00000.parquet").write(parquet_bytes(table))
 
 
-def write_json(run: PendingRun, name: str, value: Any) -> None:
-    run.write(name, json.dumps(value, indent=1, ensure_ascii=False).encode() + b"\n")
-
-
-def read_json(run: StoredRun, name: str) -> Any:
-    try:
-        return json.loads(run.read(name))
-    except ValueError:
-        raise UserError(f"{run.uri(name)} is damaged. Restore it from a copy, or pass --fresh.") from None
+def write_json(run: PendingRun, name: str, value: object) -> None:
+    (run.path / name).write(json.dumps(value, indent=1, ensure_ascii=False).encode() + b"\n")

@@ -1,40 +1,32 @@
 """`mftsc rename`: a person's name for a cluster."""
 
-from typing import TYPE_CHECKING
-
-from mftsc_spark.commands.publishing import read_json
 from mftsc_spark.errors import UserError
-from mftsc_spark.spark.hadoop import Folder
-from mftsc_spark.spark.runs import open_run, read_names, write_name
-
-if TYPE_CHECKING:
-    from mftsc_spark.spark.session import SparkSession
+from mftsc_spark.spark.hadoop import Hadoop
+from mftsc_spark.spark.runs.history import read_latest
+from mftsc_spark.spark.runs.renames import read_names, write_name
+from mftsc_spark.spark.runs.stored_run import open_run
+from mftsc_spark.spark.session import SparkSession
 
 MOST_LETTERS = 200
 
 
-def rename(spark: "SparkSession", out: str, cluster_id: int, name: str) -> None:
+def rename(spark: SparkSession, out: str, cluster_id: int, name: str) -> None:
     name = " ".join(name.split())
     if not 0 < len(name) <= MOST_LETTERS:
         raise UserError(f"A name has from 1 to {MOST_LETTERS} characters.")
     run = open_run(spark, out)
-    if run.command != "cluster":
-        raise UserError(
-            f"{out} holds runs of `mftsc {run.command}`. Give the --out folder of `mftsc cluster`."
-        )
-    names = {cluster["cluster_id"]: cluster["name"] for cluster in read_json(run, "clusters.json")}
+    lineage, names = run.lineage(), {topic.cluster_id: topic.name for topic in run.topics()}
     if cluster_id not in names:
         raise UserError(
-            f"The latest run has no cluster {cluster_id}. Its ids are in {run.uri('clusters.json')}."
+            f"The latest run has no cluster {cluster_id}. Its ids are in {run.path / 'clusters.json'}."
         )
     for other, taken in (names | current_names(spark, out)).items():
         if other != cluster_id and other in names and taken.casefold() == name.casefold():
             raise UserError(f"Cluster {other} already has that name. Choose another.")
-    write_name(spark, out, read_json(run, "run.json")["lineage"]["id"], cluster_id, name)
+    write_name(Hadoop(spark).path(out), lineage.id, cluster_id, name)
 
 
-def current_names(spark: "SparkSession", path: str) -> dict[int, str]:
+def current_names(spark: SparkSession, given: str) -> dict[int, str]:
     """The names given in an output folder; a run or a saved model has only those it was made with."""
-    if not Folder(spark, path).exists("latest.json"):
-        return {}
-    return read_names(spark, path, read_json(open_run(spark, path), "run.json")["lineage"]["id"])
+    path = Hadoop(spark).path(given)
+    return read_names(path, open_run(spark, given).lineage().id) if read_latest(path) else {}

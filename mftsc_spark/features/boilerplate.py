@@ -6,6 +6,7 @@ from scipy.sparse import csr_array, vstack
 
 from mftsc_spark.features.matrices import (
     Floats,
+    binary,
     document_frequencies,
     entry_rows,
     keep_entries,
@@ -14,60 +15,65 @@ from mftsc_spark.features.matrices import (
     unit_rows,
 )
 
-FEWEST_TERMS = 4
+FEWEST_TERMS = 4  # fewer that come together are a phrase, such as "credit card statement"
 # So long a passage in so many documents is no topic, even if only one team signs with it.
-LONG_TEMPLATE, LONG_TEMPLATE_HOLDERS = 12, 25
-FEWEST_HOLDERS = 8
-LEAST_SHARE = 0.005  # of the documents
-PROBES = 12  # documents of each term that are searched for what comes with it
-HELD = 0.85  # a document holds a template when it has this share of its terms
+LONG_PASSAGE, LONG_PASSAGE_HOLDERS = 12, 25
+FEWEST_HOLDERS, LEAST_SHARE = 8, 0.005  # a rarer passage is too small to become a topic
+FEWEST_OTHER_TERMS = 3  # with fewer beside it, or under half the usual number, the passage is the message
+PROBES, PROBES_AGREEING = 12, 0.75  # a term's passage is what this share of its first few documents has
+NEARLY_ALL = 0.95  # of its holders have each of a passage's terms
+MOST_OF_IT = 0.85  # a document holds a passage with this share of its terms, since names and dates vary
 UNRELATED = 2.0  # holders are at most this many times as alike as any two documents
-MOST_CANDIDATES = 300
-JUDGED_DOCUMENTS = 12_000
-JUDGED_HOLDERS = 300
+SAME_HOLDERS = 0.9  # candidates that share this part of their holders are one passage
+RARE_ELSEWHERE = 3  # a short passage needs terms in at most this many times as many documents as hold it
+MOST_CANDIDATES, JUDGED_DOCUMENTS, JUDGED_HOLDERS, COMPARED = 300, 12_000, 300, 20  # these bound the time
 
 
-def find_templates(counts: csr_array, is_topical: NDArray[np.bool_]) -> csr_array:
-    """(templates, terms) counts, from distinct documents in random order."""
+def find_boilerplate(counts: csr_array, is_topical: NDArray[np.bool_]) -> csr_array:
+    """(passages, terms) counts, from distinct documents in random order."""
     counts = counts[:JUDGED_DOCUMENTS]
-    held = scale_columns(counts.copy().sign(), is_topical)
-    passages = _passages(held)
-    templates = csr_array((0, counts.shape[1]), dtype=np.int32)
+    presence = scale_columns(binary(counts), is_topical)
+    passages = _passages(presence)
+    boilerplate = csr_array((0, counts.shape[1]), dtype=np.int32)
     if not passages:
-        return templates
+        return boilerplate
     candidates = vstack([_common_counts(counts[rows[:JUDGED_HOLDERS]]) for rows in passages], format="csr")
-    own_terms = np.diff(scale_columns(_subtract(counts, candidates, is_topical), is_topical).indptr)
-    enough_own = max(3, np.median(own_terms) / 2)
-    idf = (np.log((held.shape[0] + 1) / document_frequencies(held).clip(1)) * is_topical).astype(np.float32)
-    chance = _mean_cosine(held, idf)
+    other_terms = np.diff(scale_columns(_subtract(counts, candidates, is_topical), is_topical).indptr)
+    enough_others = max(FEWEST_OTHER_TERMS, np.median(other_terms) / 2)
+    idf = (np.log((presence.shape[0] + 1) / document_frequencies(presence).clip(1)) * is_topical).astype(
+        np.float32
+    )
+    chance = _mean_cosine(presence, idf)
 
     for rows in passages:
-        holders = _subtract(counts[rows[:JUDGED_HOLDERS]], templates, is_topical)
+        holders = _subtract(counts[rows[:JUDGED_HOLDERS]], boilerplate, is_topical)
         passage = _common_counts(holders)
         length = is_topical[passage.indices].sum()
         if length < FEWEST_TERMS:
             continue
         rest = scale_columns(_subtract(holders, passage, is_topical).sign(), is_topical)
-        is_long = length >= LONG_TEMPLATE and len(rows) >= LONG_TEMPLATE_HOLDERS
+        is_long = length >= LONG_PASSAGE and len(rows) >= LONG_PASSAGE_HOLDERS
         # Reports of one outage are little but the passage, and a topic's documents agree beyond it.
-        if (is_long and own_terms[rows].mean() >= enough_own) or (
-            np.diff(rest.indptr).mean() >= enough_own and _mean_cosine(rest, idf) <= UNRELATED * chance
+        if (is_long and other_terms[rows].mean() >= enough_others) or (
+            np.diff(rest.indptr).mean() >= enough_others and _mean_cosine(rest, idf) <= UNRELATED * chance
         ):
-            templates = vstack([templates, passage], format="csr")
-    return templates
+            boilerplate = vstack([boilerplate, passage], format="csr")
+    return boilerplate
 
 
-def without_templates(counts: csr_array, templates: csr_array, is_topical: NDArray[np.bool_]) -> csr_array:
-    """A document that is nothing but templates stays as it is."""
-    if not templates.shape[0]:
+def without_boilerplate(
+    counts: csr_array, boilerplate: csr_array, is_topical: NDArray[np.bool_]
+) -> csr_array:
+    """A document that is nothing but boilerplate stays as it is."""
+    if not boilerplate.shape[0]:
         return counts
-    removed = _removed(counts, templates, is_topical)
+    removed = _removed(counts, boilerplate, is_topical)
     has_more = row_sums(counts, (counts.data > removed) & is_topical[counts.indices]) > 0
     return _less(counts, removed * has_more[entry_rows(counts)])
 
 
-def _subtract(counts: csr_array, templates: csr_array, is_topical: NDArray[np.bool_]) -> csr_array:
-    return _less(counts, _removed(counts, templates, is_topical))
+def _subtract(counts: csr_array, boilerplate: csr_array, is_topical: NDArray[np.bool_]) -> csr_array:
+    return _less(counts, _removed(counts, boilerplate, is_topical))
 
 
 def _less(counts: csr_array, removed: NDArray[np.integer]) -> csr_array:
@@ -75,61 +81,66 @@ def _less(counts: csr_array, removed: NDArray[np.integer]) -> csr_array:
     return keep_entries(left, left.data > 0)
 
 
-def _removed(counts: csr_array, templates: csr_array, is_topical: NDArray[np.bool_]) -> NDArray[np.int32]:
-    """For each entry of `counts`, how much of it the document's templates account for."""
-    wanted = scale_columns(templates.sign(), is_topical)
-    involved = np.flatnonzero((document_frequencies(templates) > 0)[counts.indices])
+def _removed(counts: csr_array, boilerplate: csr_array, is_topical: NDArray[np.bool_]) -> NDArray[np.int32]:
+    """For each entry of `counts`, how much of it the document's boilerplate accounts for."""
+    wanted = scale_columns(boilerplate.sign(), is_topical)
+    involved = np.flatnonzero((document_frequencies(boilerplate) > 0)[counts.indices])
     rows = np.searchsorted(counts.indptr, involved, "right") - 1
     columns = counts.indices[involved]
     present = csr_array((np.ones(len(rows), np.float32), (rows, columns)), counts.shape)
     shared = present @ wanted.T.tocsr()
-    holds = keep_entries(shared, shared.data >= HELD * np.diff(wanted.indptr)[shared.indices]).sign()
+    holds = keep_entries(shared, shared.data >= MOST_OF_IT * np.diff(wanted.indptr)[shared.indices]).sign()
     removed = np.zeros(counts.nnz, np.int32)
     if holds.nnz:
-        removed[involved] = (holds @ templates)[rows, columns]
+        removed[involved] = (holds @ boilerplate)[rows, columns]
     return removed
 
 
-def _passages(held: csr_array) -> list[NDArray[np.intp]]:
+def _passages(presence: csr_array) -> list[NDArray[np.intp]]:
     """The holders of each set of terms that comes as a whole, commonest first."""
-    by_term = held.T.tocsr()
+    by_term = presence.T.tocsr()
     frequencies = np.diff(by_term.indptr)
-    fewest = max(FEWEST_HOLDERS, LEAST_SHARE * held.shape[0])
+    fewest = max(FEWEST_HOLDERS, LEAST_SHARE * presence.shape[0])
     terms = np.argsort(-frequencies, kind="stable")[: (frequencies >= fewest).sum()]
     probes = by_term[terms]
     probes = keep_entries(probes, np.arange(probes.nnz) - probes.indptr[entry_rows(probes)] < PROBES)
-    company = probes @ held
-    company = keep_entries(company, company.data >= 0.75 * np.diff(probes.indptr)[entry_rows(company)])
+    cooccurring = probes @ presence
+    cooccurring = keep_entries(
+        cooccurring, cooccurring.data >= PROBES_AGREEING * np.diff(probes.indptr)[entry_rows(cooccurring)]
+    )
 
     passages: list[NDArray[np.intp]] = []
-    explained = np.zeros(held.shape[1])
-    for place in np.flatnonzero(np.diff(company.indptr) >= FEWEST_TERMS):
+    explained = np.zeros(presence.shape[1])
+    for place in np.flatnonzero(np.diff(cooccurring.indptr) >= FEWEST_TERMS):
         term = terms[place]
         if explained[term] >= frequencies[term] / 2 or len(passages) == MOST_CANDIDATES:
             continue
-        passage = company.indices[company.indptr[place] : company.indptr[place + 1]]
-        rows = np.flatnonzero(by_term[passage].sum(axis=0) >= HELD * len(passage))
+        passage = cooccurring.indices[cooccurring.indptr[place] : cooccurring.indptr[place + 1]]
+        rows = np.flatnonzero(by_term[passage].sum(axis=0) >= MOST_OF_IT * len(passage))
         is_new = not any(
-            np.isin(rows, other).mean() > 0.9 and len(other) < 1.1 * len(rows) for other in passages[-20:]
+            np.isin(rows, other).mean() > SAME_HOLDERS and len(other) < (2 - SAME_HOLDERS) * len(rows)
+            for other in passages[-COMPARED:]
         )
         if len(rows) >= max(fewest, frequencies[term] / 2) and is_new:
-            whole = np.flatnonzero(document_frequencies(held[rows]) >= 0.95 * len(rows))
-            if (frequencies[whole] <= 3 * len(rows)).sum() >= FEWEST_TERMS or len(whole) >= LONG_TEMPLATE:
+            whole = np.flatnonzero(document_frequencies(presence[rows]) >= NEARLY_ALL * len(rows))
+            if (frequencies[whole] <= RARE_ELSEWHERE * len(rows)).sum() >= FEWEST_TERMS or len(
+                whole
+            ) >= LONG_PASSAGE:
                 passages.append(rows)
                 explained[whole] += len(rows)
     return passages
 
 
 def _common_counts(counts: csr_array) -> csr_array:
-    """One row: how often each term occurs in nearly all of these documents."""
-    terms = np.flatnonzero(document_frequencies(counts) >= 0.95 * counts.shape[0])
+    """One row: how often each term occurs in nearly all of these documents, at the least."""
+    terms = np.flatnonzero(document_frequencies(counts) >= NEARLY_ALL * counts.shape[0])
     least = np.quantile(counts[:, terms].toarray(), 0.05, axis=0, method="higher").clip(1).astype(np.int32)
     return csr_array(
         (least, terms.astype(np.int32), np.array([0, len(terms)], np.int32)), (1, counts.shape[1])
     )
 
 
-def _mean_cosine(held: csr_array, idf: Floats) -> float:
-    vectors = unit_rows(scale_columns(held, idf))
+def _mean_cosine(presence: csr_array, idf: Floats) -> float:
+    vectors = unit_rows(scale_columns(presence, idf))
     total, count = vectors.sum(axis=0).astype(float), vectors.shape[0]
     return float((total @ total - (vectors.data.astype(float) ** 2).sum()) / max(1, count * (count - 1)))

@@ -1,7 +1,7 @@
 """Small operations on sparse (documents, terms) matrices."""
 
+from collections.abc import Iterator
 from copy import copy
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,10 @@ def with_values(matrix: csr_array, values: NDArray) -> csr_array:
     changed = copy(matrix)  # shares the arrays, and spares the constructor's checks
     changed.data = values.astype(np.float32, copy=False)
     return changed
+
+
+def binary(matrix: csr_array) -> csr_array:
+    return with_values(matrix, np.ones(matrix.nnz))
 
 
 def keep_entries(matrix: csr_array, kept: NDArray[np.bool_]) -> csr_array:
@@ -103,22 +107,15 @@ def renumber(labels: NDArray) -> Labels:
 
 
 def groups_of(labels: Labels, count: int) -> list[NDArray[np.intp]]:
-    """The rows of each label below `count`."""
-    found = dict(rows_by_label(labels))
-    return [found.get(label, np.zeros(0, np.intp)) for label in range(count)]
+    """The rows of each of `count` labels, ascending."""
+    return np.split(labels.argsort(kind="stable"), np.bincount(labels, minlength=count).cumsum()[:-1])
 
 
-def rows_by_label(labels: Labels) -> list[tuple[int, NDArray[np.intp]]]:
-    """Each label that occurs, and its rows, ascending."""
-    order = labels.argsort(kind="stable")
-    ranked = labels[order]
-    edges = [0, *(1 + (ranked[1:] != ranked[:-1]).nonzero()[0]).tolist(), len(labels)]
-    return [(int(ranked[first]), order[first:end]) for first, end in pairwise(edges) if end]
-
-
-def slices(bounds: NDArray[np.integer], most: int) -> list[slice]:
-    """Runs of rows of about `most` in size, given where each row begins and where the last ends."""
-    if bounds[-1] - bounds[0] <= most:
-        return [slice(0, len(bounds) - 1)]
-    cuts = np.flatnonzero(np.diff((bounds[:-1] - bounds[0]) // most)) + 1
-    return [slice(*pair) for pair in pairwise([0, *cuts.tolist(), len(bounds) - 1])]
+def batches(costs: NDArray[np.integer], limit: int) -> Iterator[slice]:
+    """Consecutive slices that each cost at most `limit`, or hold one element."""
+    totals = np.cumsum(costs)
+    start = 0
+    while start < len(costs):
+        stop = max(start + 1, int(totals.searchsorted(totals[start] - costs[start] + limit, "right")))
+        yield slice(start, stop)
+        start = stop

@@ -1,4 +1,4 @@
-"""Cosine bisecting k-means: a tree grown on a sample, then settled on every document at once."""
+"""Cosine bisecting k-means: a tree grown on a sample, then recentred on every document at once."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,13 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from mftsc_spark.clustering.linkage import Merges, tree_of
 from mftsc_spark.features.matrices import membership
 from mftsc_spark.methods.set_vectors import norms
-from mftsc_spark.methods.vector_sample import Sample
+from mftsc_spark.settings.fit_settings import MethodSettings
 from mftsc_spark.termsets.blocks import Blocks
 
 _UNIT = 1 << 24  # the length of a unit vector in integers, whose sums do not depend on their order
-_SAME_DIRECTION = 1 - 1e-9
+_SAME_DIRECTION = 1 - 1e-9  # a cosine of 1, but for rounding
 
 
 @dataclass(frozen=True)
@@ -23,14 +24,9 @@ class Tree:
     parents: NDArray[np.int64]  # (clusters - 1,)
     planes: NDArray[np.float32]  # (features, clusters - 1)
 
-    def merges(self) -> list[tuple[int, int]]:
-        """The bisections undone, last first: pair i makes node `clusters + i`."""
-        nodes = list(range(len(self.parents) + 1))
-        pairs: list[tuple[int, int]] = []
-        for child, parent in reversed(list(enumerate(self.parents, 1))):
-            pairs.append((nodes[parent], nodes[child]))
-            nodes[parent] = len(nodes) + len(pairs) - 1
-        return pairs
+    def merges(self) -> Merges:
+        """The bisections undone, last first."""
+        return tree_of([(parent, child) for child, parent in enumerate(self.parents.tolist(), 1)][::-1])
 
 
 def descend(vectors: csr_array, parents: NDArray[np.int64], planes: NDArray[np.float32]) -> NDArray[np.intp]:
@@ -42,7 +38,7 @@ def descend(vectors: csr_array, parents: NDArray[np.int64], planes: NDArray[np.f
     return clusters
 
 
-def directions(sums: NDArray) -> NDArray[np.float64]:
+def _unit_columns(sums: NDArray) -> NDArray[np.float64]:
     """Each column at unit length."""
     lengths = np.linalg.norm(sums, axis=0)
     return sums / np.where(lengths > 0, lengths, 1)
@@ -68,18 +64,22 @@ SPLIT_RULES: dict[str, Callable[[_Bisection], float]] = {
 }
 
 
-def grow(sample: Sample, *, clusters: int, rule: str, trials: int, iterations: int, min_gain: float) -> Tree:
+def grow(
+    vectors: csr_array, weights: NDArray[np.float64], clusters: int, min_gain: float, settings: MethodSettings
+) -> Tree:
     """Bisect one cluster at a time, until there are enough or none adds `min_gain` to the mean cosine."""
-    bisect = partial(_bisect, sample, trials, iterations, np.random.default_rng(0))
-    least_gain = min_gain * sample.weights.sum()
-    leaves = {0: bisect(np.arange(len(sample.weights)))}
+    bisect = partial(
+        _bisect, vectors, weights, settings.split_trials, settings.split_iterations, np.random.default_rng(0)
+    )
+    least_gain = min_gain * weights.sum()
+    leaves = {0: bisect(np.arange(len(weights)))}
     parents: list[int] = []
-    planes = np.zeros((clusters - 1, sample.vectors.shape[1]), np.float32)
+    planes = np.zeros((clusters - 1, vectors.shape[1]), np.float32)
     while len(leaves) < clusters:
         divisible = {number: leaf for number, leaf in leaves.items() if leaf and leaf.gain >= least_gain}
         if not divisible:
             break
-        parent = max(divisible, key=lambda number: SPLIT_RULES[rule](divisible[number]))
+        parent = max(divisible, key=lambda number: SPLIT_RULES[settings.split_rule](divisible[number]))
         chosen = divisible[parent]
         planes[len(parents)] = chosen.plane
         parents.append(parent)
@@ -89,10 +89,15 @@ def grow(sample: Sample, *, clusters: int, rule: str, trials: int, iterations: i
 
 
 def _bisect(
-    sample: Sample, trials: int, iterations: int, rng: np.random.Generator, rows: NDArray[np.intp]
+    vectors: csr_array,
+    weights: NDArray[np.float64],
+    trials: int,
+    iterations: int,
+    rng: np.random.Generator,
+    rows: NDArray[np.intp],
 ) -> _Bisection | None:
     """Two-means from several pairs of documents, a column for each. None if all point the same way."""
-    vectors, weights = sample.vectors[rows], sample.weights[rows]
+    vectors, weights = vectors[rows], weights[rows]
     units = vectors.astype(np.float64)
     units.data /= np.repeat(norms(vectors), np.diff(units.indptr))
     total = units.T @ weights
@@ -107,7 +112,7 @@ def _bisect(
     for _ in range(iterations):
         upper = units.T @ (above * weights[:, None])
         lower = total[:, None] - upper
-        planes = directions(upper) - directions(lower)
+        planes = _unit_columns(upper) - _unit_columns(lower)
         above, before = units @ planes > 0, above
         if np.array_equal(above, before):
             break
@@ -121,16 +126,16 @@ def _bisect(
     return _Bisection(rows, weights.sum(), cohesion, max(cohesions.max() - cohesion, 0), plane, moved)
 
 
-def settle(vectors: Blocks[csr_array], tree: Tree, *, passes: int) -> tuple[Tree, NDArray[np.float32]]:
+def recentre(vectors: Blocks[csr_array], tree: Tree, *, passes: int) -> tuple[Tree, NDArray[np.float32]]:
     """Each pass is a two-means step of every bisection. Also gives the (features, clusters) centroids."""
     sums = vectors.reduce(partial(_cluster_sums, tree), add)
     for _ in range(passes):
         moved = Tree(tree.parents, _planes(tree.parents, sums))
         new_sums = vectors.reduce(partial(_cluster_sums, moved), add)
-        if (new_sums != sums).nnz == 0 or not new_sums.sum(axis=0).all():  # settled, or a cluster emptied
+        if (new_sums != sums).nnz == 0 or not new_sums.sum(axis=0).all():  # at rest, or a cluster emptied
             break
         tree, sums = moved, new_sums
-    return tree, directions(sums.toarray()).astype(np.float32)
+    return tree, _unit_columns(sums.toarray()).astype(np.float32)
 
 
 def _cluster_sums(tree: Tree, vectors: csr_array) -> csr_array:
@@ -146,6 +151,6 @@ def _planes(parents: NDArray[np.int64], cluster_sums: csr_array) -> NDArray[np.f
     sums = cluster_sums.toarray()
     planes = np.zeros((len(sums), len(parents)), np.float32)
     for child, parent in reversed(list(enumerate(parents, 1))):
-        planes[:, child - 1] = directions(sums[:, child]) - directions(sums[:, parent])
+        planes[:, child - 1] = _unit_columns(sums[:, child]) - _unit_columns(sums[:, parent])
         sums[:, parent] += sums[:, child]
     return planes

@@ -1,56 +1,76 @@
 """CGFTP: cosine bisecting k-means on vectors of maximal term sets."""
 
-from functools import partial
-from typing import Any
+from dataclasses import dataclass
+from typing import ClassVar, Self
 
+import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from mftsc_spark.errors import UserError
-from mftsc_spark.methods.bisection import grow, settle
-from mftsc_spark.methods.paper import BisectionClassifier, stored
-from mftsc_spark.methods.set_vectors import features
+from mftsc_spark.features.matrices import Floats
+from mftsc_spark.features.sample import Sample
+from mftsc_spark.methods.bisection import descend, grow, recentre
+from mftsc_spark.methods.paper import CLUSTERS_WITHOUT_K, Paper, PaperRecord, Rule
+from mftsc_spark.methods.set_vectors import norms, set_vectors
 from mftsc_spark.methods.vector_sample import draw_sample
-from mftsc_spark.termsets.blocks import Blocks
-from mftsc_spark.termsets.term_sets import TermSets
+from mftsc_spark.settings.fit_settings import FitSettings
+from mftsc_spark.termsets.mined import Mined
 
-MAX_SETS = 100_000
-MAX_WEIGHTS = 50_000_000  # sets times clusters
-SAMPLE_ROWS = 20_000
-SAMPLE_ROWS_PER_CLUSTER = 100
-SAMPLE_ENTRIES = 8_000_000
+MAX_SETS = 100_000  # each is a column of every vector
+MAX_WEIGHTS = 50_000_000  # sets times clusters, in the model
+TREE_ENTRIES = 8_000_000  # of the vectors on which the driver grows the tree
 
 
-def cgftp(
-    blocks: Blocks[csr_array],
-    term_sets: TermSets,
-    *,
-    clusters: int,
-    min_gain: float,
-    rule: str,
-    trials: int,
-    iterations: int,
-    passes: int,
-) -> tuple[BisectionClassifier, list[tuple[int, int]], dict[str, Any]]:
-    """The classifier, its tree as merges, and a record. No cluster is empty. Needs at least one set."""
-    if len(term_sets) > (limit := min(MAX_SETS, MAX_WEIGHTS // clusters)):
-        raise UserError(
-            f"There are {len(term_sets):,} term sets, and cgftp takes at most {limit:,} "
-            f"for {clusters} clusters. Raise --min-support."
+class CgftpRecord(PaperRecord):
+    tree_vectors: int
+    tree_sampled: bool
+
+
+@dataclass(frozen=True)
+class BisectionRule(Rule):
+    """At each bisection a document goes to the half with the nearer centroid."""
+
+    kind: ClassVar[str] = "bisection"
+    parents: NDArray[np.int64]  # see `bisection.descend`
+    planes: Floats
+    centroids: Floats  # (sets, clusters), of unit length
+
+    def scores(self, counts: csr_array) -> Floats:
+        """The cosine to the cluster that the tree leads to; for the others, their cosine less 2."""
+        vectors = set_vectors(counts, self.sets)
+        lengths = norms(vectors).astype(np.float32)[:, None]
+        cosines = vectors.astype(np.float32) @ self.centroids / np.maximum(lengths, 1)
+        reached = descend(vectors, self.parents, self.planes)[:, None] == np.arange(cosines.shape[1])
+        return np.where(lengths > 0, np.where(reached, cosines, cosines - 2), np.float32(-np.inf))
+
+    def term_weights(self) -> Floats:
+        return self.sets.T.astype(np.float32) @ self.centroids
+
+
+class Cgftp(Paper):
+    START_SUPPORT = 0.05  # the paper's
+
+    @classmethod
+    def cluster(cls, mined: Mined, sample: Sample, settings: FitSettings) -> Self:
+        clusters, term_sets = settings.k or CLUSTERS_WITHOUT_K, mined.term_sets
+        if len(term_sets) > (limit := min(MAX_SETS, MAX_WEIGHTS // clusters)):
+            raise UserError(
+                f"There are {len(term_sets):,} term sets, and cgftp takes at most {limit:,} "
+                f"for {clusters} clusters. Raise --min-support."
+            )
+        min_gain = 0 if settings.k or settings.refine else settings.split_gain
+        with (
+            mined.blocks.broadcast(term_sets.matrix) as sets,
+            mined.blocks.map(lambda counts: set_vectors(counts, sets.value)) as everyone,
+        ):
+            drawn = draw_sample(everyone, rows=max(20_000, 100 * clusters), entries=TREE_ENTRIES)
+            vectors, weights, is_whole = drawn.vectors, drawn.weights, drawn.complete
+            tree = grow(vectors, weights, clusters, min_gain, settings)
+            tree, centroids = recentre(everyone, tree, passes=0 if is_whole else settings.split_passes)
+        rule = BisectionRule.on(term_sets.matrix, tree.parents, tree.planes, centroids)
+        record = CgftpRecord(
+            clusters=centroids.shape[1], tree_vectors=len(weights), tree_sampled=not is_whole
         )
-    vectors = blocks.map(partial(features, sets=term_sets.matrix))
-    try:
-        rows = max(SAMPLE_ROWS, SAMPLE_ROWS_PER_CLUSTER * clusters)
-        sample = draw_sample(vectors, rows=rows, entries=SAMPLE_ENTRIES)
-        tree = grow(
-            sample, clusters=clusters, rule=rule, trials=trials, iterations=iterations, min_gain=min_gain
-        )
-        tree, centroids = settle(vectors, tree, passes=0 if sample.complete else passes)
-    finally:
-        vectors.release()
-    record = {
-        "clusters": centroids.shape[1],
-        "tree_vectors": len(sample.weights),
-        "tree_sampled": not sample.complete,
-    }
-    classifier = BisectionClassifier(*stored(term_sets.matrix), tree.parents, tree.planes, centroids)
-    return classifier, tree.merges(), record
+        is_final = settings.k or not settings.refine
+        return cls(settings, mined.terms, term_sets, rule, record, tree.merges() if is_final else None)

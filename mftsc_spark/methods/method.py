@@ -1,34 +1,33 @@
-"""What a method leaves behind: a function from term counts to cluster scores."""
+"""What the fit asks of a method."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Protocol
+from typing import Protocol
 
-import numpy as np
-from numpy.typing import NDArray
-from scipy.sparse import csr_array
-
+from mftsc_spark.clustering.linkage import Merges
+from mftsc_spark.features.matrices import Labels
+from mftsc_spark.features.training import TrainingSet
+from mftsc_spark.records import Record
 from mftsc_spark.termsets.term_sets import TermSets
-
-
-class Classifier(Protocol):
-    """A frozen dataclass whose fields are all int64 or float32 arrays, which is how a model stores it."""
-
-    __dataclass_fields__: ClassVar[dict[str, Any]]
-    kind: ClassVar[str]
-
-    def scores(self, counts: csr_array) -> NDArray[np.float32]:
-        """(documents, clusters), from each row alone. The first highest wins; -inf rules a cluster out."""
-
-    def term_weights(self) -> NDArray[np.float32]:
-        """(terms, clusters): how much a term speaks for a cluster, to explain an assignment."""
+from mftsc_spark.topics.classifier import Classifier
 
 
 @dataclass(frozen=True)
-class PaperResult:
-    """A paper's method over the whole corpus. Columns are `terms`, in ascending order."""
+class Start:
+    labels: Labels  # each document's initial cluster
+    term_sets: TermSets  # over the vocabulary, with supports in rows of the corpus
+    supports_estimated: bool
+    record: Record = field(default_factory=Record)  # what the method chose, for run.json
+    merges: Merges | None = None  # if these are already the clusters wanted: the tree that made them
 
-    terms: list[str]
-    term_sets: TermSets
-    classifier: Classifier
-    record: dict[str, Any] = field(default_factory=dict)  # what the method chose, for run.json
-    merges: list[tuple[int, int]] | None = None  # a tree: pair i makes node k + i; leaves are clusters
+
+class Method(Protocol):
+    @property
+    def terms(self) -> Sequence[str]:
+        """Those that the vocabulary must have."""
+
+    def start(self, training: TrainingSet) -> Start:
+        """The initial clusters, and the term sets that they came from."""
+
+    def classifier(self, training: TrainingSet, start: Start) -> Classifier:
+        """The method's own result, for --no-refine."""

@@ -1,80 +1,169 @@
-"""How each paper puts a document in a cluster. Both follow `core.classifier.Classifier`."""
+"""What the two papers share: they mine maximal term sets from every row, and leave a rule on those sets."""
 
-from dataclasses import dataclass
+import logging
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from mftsc_spark.features.matrices import membership
-from mftsc_spark.methods.bisection import descend
-from mftsc_spark.methods.set_vectors import features, norms
-from mftsc_spark.termsets.grouping import containing
+from mftsc_spark.clustering.linkage import Merges
+from mftsc_spark.clustering.reassignment import log_probabilities
+from mftsc_spark.errors import UserError
+from mftsc_spark.features.matrices import Floats, Labels
+from mftsc_spark.features.sample import Sample
+from mftsc_spark.features.training import TrainingSet
+from mftsc_spark.features.vocabulary import Features
+from mftsc_spark.methods.method import Start
+from mftsc_spark.records import Record
+from mftsc_spark.settings.fit_settings import FitSettings, MiningSettings
+from mftsc_spark.termsets.mined import Mined, MiningRecord
+from mftsc_spark.termsets.term_sets import TermSets
+from mftsc_spark.topics.classifier import Classifier, for_counts
+
+log = logging.getLogger(__name__)
+
+MAX_SUPPORT = 0.9  # CGFTP's; a term in nearly every row would join every set
+SETS_PER_CLUSTER = 10  # wanted at the least, so that a large k has enough to tell its clusters apart
+CLUSTERS_WITHOUT_K = 64  # more than the refinement will choose, since it can only merge them
+SMALL_CORPUS = 10_000  # rows; up to here a support of one row is worth trying
+
+
+class Corpus(Protocol):
+    @property
+    def rows(self) -> int: ...
+
+    def mine(
+        self, settings: MiningSettings, start_support: float, wanted_sets: int, prefer_fpgrowth: bool
+    ) -> AbstractContextManager[tuple[Mined, MiningRecord]]: ...
 
 
 @dataclass(frozen=True)
-class _OnTermSets:
-    """A (sets, terms) matrix, held as the plain arrays that a model can store."""
+class Rule(ABC):
+    """How a paper puts a document in a cluster. Its fields are the plain arrays that a model can store."""
 
+    kind: ClassVar[str]
     set_starts: NDArray[np.int64]
     set_terms: NDArray[np.int64]
     set_shape: NDArray[np.int64]
+
+    @classmethod
+    def on(cls, sets: csr_array, *fields: NDArray) -> Self:
+        return cls(*(np.array(each, np.int64) for each in (sets.indptr, sets.indices, sets.shape)), *fields)
 
     @cached_property
     def sets(self) -> csr_array:
         ones = np.ones(len(self.set_terms), np.int32)
         return csr_array((ones, self.set_terms, self.set_starts), tuple(self.set_shape))
 
+    @abstractmethod
+    def scores(self, counts: csr_array) -> Floats:
+        """(documents, clusters), from each row alone. The first highest wins; -inf rules a cluster out."""
 
-def stored(sets: csr_array) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]:
-    return np.array(sets.indptr, np.int64), np.array(sets.indices, np.int64), np.array(sets.shape, np.int64)
-
-
-@dataclass(frozen=True)
-class CoverClassifier(_OnTermSets):
-    """MFTSC's equation 4, among the clusters that cover a document, or among all when none does."""
-
-    kind: ClassVar[str] = "cover"
-    cluster_starts: NDArray[np.int64]  # cluster i has the sets from cluster_starts[i] to the next
-
-    @cached_property
-    def _terms(self) -> csr_array:
-        """(terms, clusters), 1 where a set of the cluster has the term."""
-        sizes = np.diff(self.cluster_starts)
-        return (self.sets.T.tocsr() @ membership(np.repeat(np.arange(len(sizes)), sizes), len(sizes))).sign()
-
-    @cached_property
-    def _scales(self) -> NDArray[np.float32]:
-        return (1 / np.sqrt(self._terms.sum(axis=0))).astype(np.float32)
-
-    def scores(self, counts: csr_array) -> NDArray[np.float32]:
-        occurrences = (counts @ self._terms).toarray()
-        covering = containing(counts, self.sets, self.cluster_starts).astype(bool).toarray()
-        eligible = np.where(covering.any(axis=1, keepdims=True), covering, occurrences > 0)
-        return np.where(eligible, occurrences.astype(np.float32) * self._scales, np.float32(-np.inf))
-
-    def term_weights(self) -> NDArray[np.float32]:
-        return self._terms.astype(np.float32).toarray() * self._scales
+    @abstractmethod
+    def term_weights(self) -> Floats:
+        """(terms, clusters): how much a term speaks for a cluster, to explain an assignment."""
 
 
 @dataclass(frozen=True)
-class BisectionClassifier(_OnTermSets):
-    """CGFTP's tree: at each bisection a document goes to the half with the nearer centroid."""
+class RuleClassifier(Classifier):
+    """The rule decides. Likelihoods give the score, and place what the rule cannot."""
 
-    kind: ClassVar[str] = "bisection"
-    parents: NDArray[np.int64]  # see `bisection.descend`
-    planes: NDArray[np.float32]
-    centroids: NDArray[np.float32]  # (sets, clusters), of unit length
+    rule: Rule
+    columns: Labels  # of the rule's terms in the vocabulary
 
-    def scores(self, counts: csr_array) -> NDArray[np.float32]:
-        """The cosine to the cluster that the tree leads to; for the others, their cosine less 2."""
-        vectors = features(counts, self.sets)
-        lengths = norms(vectors).astype(np.float32)[:, None]
-        cosines = vectors.astype(np.float32) @ self.centroids / np.maximum(lengths, 1)
-        reached = descend(vectors, self.parents, self.planes)[:, None] == np.arange(cosines.shape[1])
-        return np.where(lengths > 0, np.where(reached, cosines, cosines - 2), np.float32(-np.inf))
+    def choose(self, likelihoods: Floats, features: Features) -> Labels:
+        scores = self.rule.scores(features.raw_counts[:, self.columns])
+        return np.where(scores.max(axis=1) > -np.inf, scores.argmax(axis=1), likelihoods.argmax(axis=1))
 
-    def term_weights(self) -> NDArray[np.float32]:
-        return self.sets.T.astype(np.float32) @ self.centroids
+    @cached_property
+    def deciding_weights(self) -> Floats:
+        weights = np.zeros_like(self.weights)
+        weights[self.columns] = self.rule.term_weights()
+        return weights
+
+
+class PaperRecord(Record):
+    mining: MiningRecord | None = None
+    clusters: int
+
+
+@dataclass(frozen=True)
+class Paper(ABC):
+    """A `Method` that has done its work on the whole corpus, in `over`, before the fit begins."""
+
+    START_SUPPORT: ClassVar[float]
+    PREFERS_FPGROWTH: ClassVar[bool] = False
+
+    settings: FitSettings
+    terms: list[str]
+    term_sets: TermSets
+    rule: Rule
+    record: PaperRecord
+    merges: Merges | None = None
+
+    @classmethod
+    @abstractmethod
+    def cluster(cls, mined: Mined, sample: Sample, settings: FitSettings) -> Self:
+        """The paper's steps after mining. There is at least one set, and no cluster comes back empty."""
+
+    @classmethod
+    def over(cls, corpus: Corpus, sample: Sample, settings: FitSettings) -> Self:
+        """Fewer than k clusters come back only when no support left to our choice tells more apart."""
+        results, wanted = [], max(settings.wanted_sets, SETS_PER_CLUSTER * (settings.k or 0))
+        for supports in _supports_to_try(settings, corpus.rows):
+            with corpus.mine(supports, cls.START_SUPPORT, wanted, cls.PREFERS_FPGROWTH) as (mined, mining):
+                if not mined.terms:
+                    continue
+                result = cls.cluster(mined, sample, settings)
+            results.append(replace(result, record=result.record.but(mining=mining)))
+            log.info("%s gives %d clusters", settings.method, result.record.clusters)
+            if result.record.clusters >= (settings.k or 1):
+                break
+        if results:
+            return max(results, key=lambda result: result.record.clusters)
+        if settings.min_support or settings.max_support:
+            raise UserError(
+                "No term's support is within the range given. Lower --min-support or raise --max-support."
+            )
+        raise UserError("No term occurs in two rows, so there are no term sets. Check --text and --language.")
+
+    def start(self, training: TrainingSet) -> Start:
+        classifier = self._classifier(training)
+        sets = (classifier.columns[list(terms)] for terms in self.term_sets.sets)
+        term_sets = TermSets.of(
+            zip(sets, self.term_sets.supports, strict=True), len(training.vocabulary.terms)
+        )
+        return Start(
+            classifier.classify(training.features).cluster, term_sets, False, self.record, self.merges
+        )
+
+    def classifier(self, training: TrainingSet, start: Start) -> Classifier:
+        if self.record.clusters < (k := self.settings.k or 1):
+            raise UserError(
+                f"-k is {k}, but the paper's method tells only {self.record.clusters} clusters apart here. "
+                "Lower -k or --min-support, or leave out --no-refine."
+            )
+        return self._classifier(training)
+
+    def _classifier(self, training: TrainingSet) -> RuleClassifier:
+        columns = np.array([training.vocabulary.columns[term] for term in self.terms])
+        scores = self.rule.scores(training.features.raw_counts[:, columns])
+        decided = np.flatnonzero(scores.max(axis=1) > -np.inf)
+        counts = training.vectors.weighted_counts[decided]
+        weights = log_probabilities(counts, scores.argmax(axis=1)[decided], scores.shape[1])
+        return RuleClassifier(for_counts(weights, training), training.vocabulary.is_known, self.rule, columns)
+
+
+def _supports_to_try(settings: FitSettings, rows: int) -> Iterator[MiningSettings]:
+    """Tiny or uniform corpora need the terms that every row has, or those that only one has."""
+    yield settings.model_copy(update={"max_support": settings.max_support or MAX_SUPPORT})
+    if settings.max_support is None:
+        yield settings
+    if settings.min_support is None and rows <= SMALL_CORPUS:
+        yield settings.model_copy(update={"min_support": 1})

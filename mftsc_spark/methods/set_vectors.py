@@ -7,10 +7,10 @@ from scipy.sparse import csr_array, eye_array, vstack
 from mftsc_spark.features.matrices import membership
 from mftsc_spark.termsets.grouping import containing
 
-_PAIRS_AT_ONCE = 1 << 19  # bounds the (document, set) intersections held together
+_PAIRS_AT_ONCE = 1 << 19  # bounds the (document, set) intersections binary together
 
 
-def features(counts: csr_array, sets: csr_array) -> csr_array:
+def set_vectors(counts: csr_array, sets: csr_array) -> csr_array:
     """(documents, sets): the number of terms of each set that the document contains.
 
     A document that contains none has the sizes of its maximal intersections with the sets. The paper
@@ -37,16 +37,16 @@ def norms(vectors: csr_array) -> NDArray[np.float64]:
     return np.sqrt(vectors.astype(np.int64).power(2).sum(axis=1))
 
 
-def _maximal_intersections(held: csr_array, sets: csr_array) -> csr_array:
+def _maximal_intersections(binary: csr_array, sets: csr_array) -> csr_array:
     """Documents share most of their intersections, so containment is tested among the distinct ones."""
-    coded = held.astype(np.uint64)
-    coded.data *= column_codes(held.shape[1])[coded.indices]
+    coded = binary.astype(np.uint64)
+    coded.data *= column_codes(binary.shape[1])[coded.indices]
     hashes = (coded @ sets.T.astype(np.uint64)).tocoo()
     _, first, number = np.unique(hashes.data, return_index=True, return_inverse=True)
-    distinct = held[hashes.row[first]] * sets[hashes.col[first]]
+    distinct = binary[hashes.row[first]] * sets[hashes.col[first]]
     proper_subsets = containing(distinct, distinct) - eye_array(len(first), dtype=np.int32)
-    own = csr_array((np.ones(hashes.nnz, np.int32), (hashes.row, number)), (held.shape[0], len(first)))
-    outdone = own @ proper_subsets
+    has = csr_array((np.ones(hashes.nnz, np.int32), (hashes.row, number)), (binary.shape[0], len(first)))
+    outdone = has @ proper_subsets
     outdone.sort_indices()  # for the look-up
     kept = np.flatnonzero(outdone[hashes.row, number] == 0)
     sizes = np.diff(distinct.indptr).astype(np.int32)

@@ -1,17 +1,16 @@
 """Documents to quote: typical ones, and ones on a border."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mftsc_spark.features.encode import Training
 from mftsc_spark.features.matrices import Labels
+from mftsc_spark.features.training import TrainingSet
 from mftsc_spark.naming.phrases import Wording
 from mftsc_spark.text.privacy import masked
-from mftsc_spark.topics.classifier import Choice
-from mftsc_spark.topics.predictor import Assigner
+from mftsc_spark.topics.predictor import Prediction, Predictor
+from mftsc_spark.topics.topic import Example
 
 TYPICAL, BORDERLINE = 5, 3
 QUOTED_LETTERS = 360
@@ -21,24 +20,26 @@ TOO_ALIKE = 0.7  # cosine
 
 @dataclass(frozen=True)
 class Examples:
-    training: Training
-    assigner: Assigner
+    training: TrainingSet
+    predictor: Predictor
+    found: Prediction
     wording: Wording
-    choice: Choice
-    scores: NDArray[np.float64]
 
-    def typical(self, rows: Labels) -> list[dict[str, Any]]:
-        own = self.training.space.directions[rows]
-        centre = own.T @ np.sqrt(self.training.copies[rows], dtype=np.float32)
-        return self._quote(self._distinct(rows, -(own @ centre) * (1 + self.scores[rows]), TYPICAL), False)
+    def typical(self, rows: Labels) -> list[Example]:
+        tfidf = self.training.vectors.tfidf[rows]
+        centre = tfidf.T @ np.sqrt(self.training.documents.weights[rows], dtype=np.float32)
+        return self._quote(self._distinct(rows, -(tfidf @ centre) * (1 + self.found.score[rows]), TYPICAL))
 
-    def borderline(self, rows: Labels) -> list[dict[str, Any]]:
-        rows = rows[(self.choice.runner_up[rows] >= 0) & (self.scores[rows] > 0) & (self.scores[rows] < 0.5)]
-        return self._quote(self._distinct(rows, self.scores[rows], BORDERLINE), True)
+    def borderline(self, rows: Labels) -> list[Example]:
+        runner_up, score = self.found.runner_up, self.found.score
+        rows = rows[(runner_up[rows] >= 0) & (score[rows] > 0) & (score[rows] < 0.5)]
+        rows = self._distinct(rows, score[rows], BORDERLINE)
+        rivals = self.predictor.cluster_ids[runner_up[rows]].tolist()
+        return [each.but(runner_up_id=rival) for each, rival in zip(self._quote(rows), rivals, strict=True)]
 
     def _distinct(self, rows: Labels, order: NDArray, count: int) -> Labels:
         rows = rows[np.argsort(order, kind="stable")[:CONSIDERED]]
-        vectors = self.training.space.directions[rows]
+        vectors = self.training.vectors.tfidf[rows]
         cosines = (vectors @ vectors.T).toarray()
         kept: list[int] = []
         for place in range(len(rows)):
@@ -46,18 +47,14 @@ class Examples:
                 kept.append(place)
         return rows[kept]
 
-    def _quote(self, rows: Labels, with_runner_up: bool) -> list[dict[str, Any]]:
-        choice = Choice(self.choice.cluster[rows], self.choice.runner_up[rows], self.choice.certainty[rows])
-        deciding = self.assigner.deciding_terms(self.training.counts[rows], choice)
+    def _quote(self, rows: Labels) -> list[Example]:
+        counts, found = self.training.features.counts[rows], self.found
+        deciding = self.predictor.deciding_terms(counts, found.cluster[rows], found.runner_up[rows])
         quotes = []
-        for place, (row, whole) in enumerate(zip(rows.tolist(), self.wording.own_texts(rows), strict=True)):
+        for place, (row, whole) in enumerate(zip(rows.tolist(), self.wording.clean_texts(rows), strict=True)):
             text = masked(" ".join(whole.split()))
             text = text if len(text) <= QUOTED_LETTERS else text[:QUOTED_LETTERS].rstrip() + "…"
-            columns = deciding.indices[deciding.indptr[place] : deciding.indptr[place + 1]]
-            terms = {self.training.vocabulary.terms[column] for column in columns}
-            quote = {"text": text, "score": float(self.scores[row])}
-            quote["matched_terms"] = self.wording.occurrences(terms, row, text)
-            if with_runner_up:
-                quote["runner_up_id"] = int(self.assigner.cluster_ids[choice.runner_up[place]])
-            quotes.append(quote)
+            terms = {self.training.vocabulary.terms[column] for column in deciding[[place]].indices}
+            matched = self.wording.occurrences(terms, row, text)
+            quotes.append(Example(text=text, score=found.score[row], matched_terms=matched))
         return quotes

@@ -20,11 +20,11 @@ ALREADY_SAID = 0.5  # what a document still counts for once a phrase of the name
 class Group:
     """Documents to be told apart from the others around them."""
 
-    def __init__(self, held: csr_array, rows: Labels, around: np.ndarray, around_count: int) -> None:
-        """`held` is 1 for each topical term of each document; `around` counts terms here and around."""
+    def __init__(self, presence: csr_array, rows: Labels, around: np.ndarray, around_count: int) -> None:
+        """`presence` is 1 for each topical term of each document; `around` counts terms here and around."""
         self.rows = rows
-        own = held[rows]
-        terms, inside = np.unique(own.indices, return_counts=True) if own.nnz < 20_000 else _counted(own)
+        inner = presence[rows]
+        terms, inside = np.unique(inner.indices, return_counts=True)
         share = inside / max(len(rows), 1)
         elsewhere = (around[terms] - inside + 1) / (around_count - len(rows) + 2)
         lift = np.log(share / elsewhere) if around_count > len(rows) else np.ones(len(terms))
@@ -32,17 +32,21 @@ class Group:
         worth = (inside - 0.9 * (len(rows) > 3)) / max(len(rows), 1) * lift.clip(0.01)
         best = np.argsort(-worth, kind="stable")[:CANDIDATES]
         self.terms, self.worth = terms[best], worth[best]
-        self.holds = own[:, self.terms].toarray() > 0
-
-
-def _counted(own: csr_array) -> tuple[np.ndarray, np.ndarray]:
-    counts = np.bincount(own.indices)
-    return np.flatnonzero(counts), counts[counts > 0]
+        self.holds = inner[:, self.terms].toarray() > 0
 
 
 class Namer:
     def __init__(self, vocabulary: Vocabulary, wording: Wording) -> None:
         self._vocabulary, self._wording = vocabulary, wording
+
+    def terms(self, group: Group) -> list[str]:
+        """As written, without the words that are there only as parts of a compound."""
+        forms = (self._vocabulary.forms[term] for term in group.terms)
+        sizes = dict(zip(forms, group.holds.sum(axis=0), strict=True))
+        parts = {
+            p for form in sizes if "-" in form for p in form.split("-") if sizes.get(p, 0) < 1.5 * sizes[form]
+        }
+        return [form for form in sizes if form not in parts]
 
     def name(self, group: Group, taken: set[str], most_phrases: int) -> str:
         """A name that is not in `taken`, to which it is added."""

@@ -61,7 +61,7 @@ class Wording:
         found = (word for chunk in text.split() for word in _words(chunk, lexicon))
         return list(dict.fromkeys(word.written for word in found if terms & word.terms))
 
-    def own_texts(self, rows: np.ndarray) -> list[str]:
+    def clean_texts(self, rows: np.ndarray) -> list[str]:
         texts = pc.utf8_slice_codeunits(self._texts.take(rows), 0, READ_LETTERS)
         return [plain_text(text) for text in own_words(texts).to_pylist()]
 

@@ -9,43 +9,45 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, Template
 from markupsafe import Markup
 
-from mftsc_spark.report import trust
 from mftsc_spark.report.confusion import confusion_of, main_labels
 from mftsc_spark.report.export import topics_csv
 from mftsc_spark.report.highlight import highlight
-from mftsc_spark.report.rows import Topic, moving, topics_of
+from mftsc_spark.report.ranking import RankedTopic, moving, ranked
+from mftsc_spark.report.record import RunRecord
 from mftsc_spark.report.treemap import lay_out
 from mftsc_spark.report.trends import Timeline, timeline_of
 from mftsc_spark.report.wording import STATUS_MEANINGS, counted, percent, plain, ratio, tally
+from mftsc_spark.topics.topic import Topic
 
 MOST_LINES = 6  # in the chart of topics over time
 
 
-def render_page(clusters: list[dict], run: dict) -> str:
-    timeline = timeline_of(clusters, run)
-    topics = topics_of(clusters, timeline)
-    families = lay_out(topics, run.get("tree"))
+def render_page(found: list[Topic], run: RunRecord) -> str:
+    timeline = timeline_of(found, run)
+    topics = ranked(found, timeline)
+    families = lay_out(topics, run.tree)
     rising, falling = moving(topics, "rising"), moving(topics, "falling")
-    colours = {tile.topic.id: colour for colour, family in enumerate(families) for tile in family.tiles}
+    colours = {
+        tile.topic.cluster_id: colour for colour, family in enumerate(families) for tile in family.tiles
+    }
     lines = rising[:4] + falling[:2] or topics[:MOST_LINES]
     page = _template().render(
         run=run,
-        quotes=(run.get("settings") or {}).get("quotes", True),
+        quotes=run.settings.get("quotes", True),
         topics=topics,
-        topic_by_id={topic.id: topic for topic in topics},
+        topic_by_id={topic.cluster_id: topic for topic in topics},
         assigned=sum(topic.size for topic in topics),
         families=families,
         colours=colours,
         timeline=timeline,
         rising=rising,
         falling=falling,
-        needs_refit=trust.needs_refit(run),
-        leaning_share=trust.leaning_share(run),
-        confusion=confusion_of(run.get("evaluation")),
-        main_labels=main_labels(run.get("evaluation")),
+        record=run.as_json(),
+        confusion=confusion_of(run.evaluation),
+        main_labels=main_labels(run.evaluation),
         csv=base64.b64encode(topics_csv(topics)).decode(),
         chart_data={
-            "scores": (run.get("separation") or {}).get("score_histogram"),
+            "scores": run.separation and run.separation.score_histogram,
             "timeline": timeline and _timeline_data(timeline, topics, lines, colours),
         },
     )
@@ -53,14 +55,15 @@ def render_page(clusters: list[dict], run: dict) -> str:
 
 
 def _timeline_data(
-    timeline: Timeline, topics: list[Topic], lines: list[Topic], colours: dict[int, int]
-) -> dict:
+    timeline: Timeline, topics: list[RankedTopic], lines: list[RankedTopic], colours: dict[int, int]
+) -> dict[str, object]:
     return {
         "labels": timeline.labels,
         "totals": timeline.totals,
-        "counts": {topic.id: topic.cluster["timeline"] for topic in topics},
+        "counts": {topic.cluster_id: topic.timeline for topic in topics},
         "lines": [
-            {"id": topic.id, "name": topic.name, "family": colours.get(topic.id, 0)} for topic in lines
+            {"id": topic.cluster_id, "name": topic.name, "family": colours.get(topic.cluster_id, 0)}
+            for topic in lines
         ],
     }
 

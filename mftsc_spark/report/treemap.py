@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 import squarify
 
-from mftsc_spark.report.rows import Topic
+from mftsc_spark.report.ranking import RankedTopic
+from mftsc_spark.topics.topic import Subtopic
+from mftsc_spark.topics.tree import Node
 
 COLOURS = 8  # as many as report.css defines
 ASPECT = 1.5  # the page stretches the map wider still, which suits lines of text
@@ -33,9 +35,9 @@ class Box:
 
 @dataclass(frozen=True)
 class Tile:
-    topic: Topic
+    topic: RankedTopic
     style: str
-    subtopics: list[tuple[dict, str]]  # each with its style
+    subtopics: list[tuple[Subtopic, str]]  # each with its style
 
 
 @dataclass(frozen=True)
@@ -46,14 +48,12 @@ class Family:
     tiles: list[Tile]
 
 
-def lay_out(topics: list[Topic], tree: dict | None) -> list[Family]:
+def lay_out(topics: list[RankedTopic], tree: Node | None) -> list[Family]:
     """Largest family first. Topics without documents take no room."""
-    shown = {topic.id: topic for topic in topics if topic.size}
+    shown = {topic.cluster_id: topic for topic in topics if topic.size}
     wanted = len(shown) if len(shown) <= COLOURS else min(COLOURS, round(math.sqrt(len(shown))) + 1)
-    whole = tree or {"name": "All topics", "children": [{"cluster_id": id_} for id_ in shown]}
-    families = [
-        (node.get("name") or members[0].name, members) for node, members in _cut(whole, shown, wanted)
-    ]
+    whole = tree or Node(name="All topics", children=[Node(cluster_id=id_) for id_ in shown])
+    families = [(node.name or members[0].name, members) for node, members in _cut(whole, shown, wanted)]
     page = Box(0, 0, ASPECT, 1)
     boxes = page.divided([_size(members) for _, members in families])
     return [
@@ -62,17 +62,17 @@ def lay_out(topics: list[Topic], tree: dict | None) -> list[Family]:
     ]
 
 
-def _cut(tree: dict, topics: dict[int, Topic], wanted: int) -> list[tuple[dict, list[Topic]]]:
+def _cut(tree: Node, topics: dict[int, RankedTopic], wanted: int) -> list[tuple[Node, list[RankedTopic]]]:
     """Open the largest branch of the tree until opening any would give too many."""
 
-    def branches(nodes: list[dict]) -> list[tuple[dict, list[Topic]]]:
+    def branches(nodes: list[Node]) -> list[tuple[Node, list[RankedTopic]]]:
         return [(node, members) for node in nodes if (members := _members(node, topics))]
 
     cut = branches([tree])
     while True:
         cut.sort(key=lambda branch: -_size(branch[1]))
         for at, (node, _) in enumerate(cut):
-            children = branches(node.get("children", []))
+            children = branches(node.children)
             if children and len(cut) - 1 + len(children) <= wanted:
                 cut[at : at + 1] = children
                 break
@@ -80,21 +80,21 @@ def _cut(tree: dict, topics: dict[int, Topic], wanted: int) -> list[tuple[dict, 
             return cut
 
 
-def _members(node: dict, topics: dict[int, Topic]) -> list[Topic]:
+def _members(node: Node, topics: dict[int, RankedTopic]) -> list[RankedTopic]:
     members, pending = [], [node]
     while pending:  # a tree of 1,000 topics may be too deep for recursion
         node = pending.pop()
-        pending += node.get("children", [])
-        if node.get("cluster_id") in topics:
-            members.append(topics[node["cluster_id"]])
-    return sorted(members, key=lambda topic: (-topic.size, topic.id))
+        pending += node.children
+        if node.cluster_id in topics:
+            members.append(topics[node.cluster_id])
+    return sorted(members, key=lambda topic: (-topic.size, topic.cluster_id))
 
 
-def _size(members: list[Topic]) -> int:
+def _size(members: list[RankedTopic]) -> int:
     return sum(topic.size for topic in members)
 
 
-def _tiles(members: list[Topic], family: Box) -> list[Tile]:
+def _tiles(members: list[RankedTopic], family: Box) -> list[Tile]:
     roomy = ROOM_FOR_SUBTOPICS * _size(members)
     return [
         Tile(topic, box.style_within(family), _subtopic_tiles(topic, box) if topic.size >= roomy else [])
@@ -102,6 +102,6 @@ def _tiles(members: list[Topic], family: Box) -> list[Tile]:
     ]
 
 
-def _subtopic_tiles(topic: Topic, tile: Box) -> list[tuple[dict, str]]:
-    boxes = tile.divided([subtopic["size"] for subtopic in topic.subtopics])
+def _subtopic_tiles(topic: RankedTopic, tile: Box) -> list[tuple[Subtopic, str]]:
+    boxes = tile.divided([subtopic.size for subtopic in topic.subtopics])
     return [(subtopic, box.style_within(tile)) for subtopic, box in zip(topic.subtopics, boxes, strict=True)]

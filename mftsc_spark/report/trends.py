@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 
+from mftsc_spark.report.record import RunRecord
 from mftsc_spark.report.wording import ratio
+from mftsc_spark.topics.topic import Topic
 
 RECENT_SHARE = 0.2  # "recent" is the fewest last periods that hold this share of the dated documents
 LEAST_CHANGE = 1.5  # a share must be multiplied or divided by this much to be worth a reader's time
@@ -74,12 +76,12 @@ class Timeline:
         )
 
 
-def timeline_of(clusters: list[dict], run: dict) -> Timeline | None:
+def timeline_of(topics: list[Topic], run: RunRecord) -> Timeline | None:
     """None when no document has both a topic and a date."""
-    counts = [cluster.get("timeline") or [] for cluster in clusters]
-    if not run.get("timeline") or not any(map(any, counts)):
+    counts = [topic.timeline for topic in topics]
+    if not run.timeline or not any(map(any, counts)):
         return None
-    return Timeline(run["timeline"]["unit"], run["timeline"]["periods"], counts)
+    return Timeline(run.timeline.unit, run.timeline.periods, counts)
 
 
 def _p_value(before: int, all_before: int, after: int, all_after: int) -> float:

@@ -2,6 +2,8 @@
 
 import re
 
+from mftsc_spark.topics.changes import Changes
+
 _ESCAPE_SEQUENCE = re.compile(r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)")
 _LINE_BREAK = re.compile(r"[\t-\r\x85\u2028\u2029]+")
 # Control codes, the marks that reverse the text after them, and halves of surrogate pairs.
@@ -36,9 +38,9 @@ def percent(share: float) -> str:
     return f"{share:.1%}"
 
 
-def tally(changes: dict[str, list]) -> str:
+def tally(changes: Changes) -> str:
     """The changes since the last run, such as "2 new, 1 gone"."""
-    return ", ".join(f"{len(items)} {kind}" for kind, items in changes.items() if items)
+    return ", ".join(f"{len(items)} {kind}" for kind, items in changes if items)
 
 
 def counted(count: int, noun: str) -> str:

@@ -1,12 +1,16 @@
 """What every group of settings shares."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from difflib import get_close_matches
-from typing import Any, Self
+from typing import Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from mftsc_spark.errors import UserError
+
+
+def flag(name: str) -> str:
+    return f"-{name}" if len(name) == 1 else f"--{name.replace('_', '-')}"
 
 
 class Settings(BaseModel):
@@ -15,10 +19,10 @@ class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
     @classmethod
-    def checked(cls, values: Mapping[str, Any]) -> Self:
-        """The settings, or one message that names the setting, the value and what is accepted."""
+    def checked(cls, values: Mapping[str, object], spelled: Callable[[str], str] = flag) -> Self:
+        """Or one message that names the setting as `spelled`, its value and what is accepted."""
         try:
-            return cls(**values)
+            return cls.model_validate(values)
         except ValidationError as error:
             fault = error.errors()[0]
         name = str(fault["loc"][0])
@@ -27,10 +31,6 @@ class Settings(BaseModel):
             hint = f"Did you mean {guesses[0]!r}?" if guesses else "--help lists them."
             raise UserError(f"There is no setting {name!r}. {hint}")
         if fault["type"] == "missing":
-            raise UserError(f"{flag(name)} is required. {cls.model_fields[name].description}")
+            raise UserError(f"{spelled(name)} is required. {cls.model_fields[name].description}")
         reason = fault["msg"].removeprefix("Value error, ").replace("Input should", "it should")
-        raise UserError(f"{flag(name)} is {fault['input']!r}: {reason}.")
-
-
-def flag(name: str) -> str:
-    return f"-{name}" if len(name) == 1 else f"--{name.replace('_', '-')}"
+        raise UserError(f"{spelled(name)} is {fault['input']!r}: {reason}.")

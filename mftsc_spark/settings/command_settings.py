@@ -1,13 +1,46 @@
 """Each command's settings."""
 
+import re
+
 from pydantic import Field, field_validator
 
 from mftsc_spark.settings.base import Settings
-from mftsc_spark.settings.fit_settings import FitSettings
-from mftsc_spark.settings.input_settings import ReadingSettings
-from mftsc_spark.settings.mining_settings import MiningSettings
-from mftsc_spark.settings.output_settings import OutputSettings
-from mftsc_spark.settings.text_settings import TextSettings
+from mftsc_spark.settings.fit_settings import FitSettings, TermSetSettings
+from mftsc_spark.settings.input_settings import InputSettings
+
+
+class OutputSettings(Settings):
+    out: str = Field(min_length=1, description="The output folder: a path, or any URI that Spark can reach.")
+    run_id: str | None = Field(
+        None,
+        description="The run's name, such as its logical date. Repeating one replaces that run, "
+        "and an older one never becomes the latest. Default: the time, in UTC.",
+    )
+    fresh: bool = Field(False, description="Start over: do not continue the topics of the folder's last run.")
+    table: str | None = Field(None, description="A catalog table to keep pointing at the latest assignments.")
+    keep_runs: int | None = Field(
+        None,
+        ge=1,
+        description="Delete all but this many of the newest runs, and the latest run's parent. "
+        "Default: keep all.",
+    )
+
+    @field_validator("run_id")
+    @classmethod
+    def _is_a_plain_folder_name(cls, run_id: str | None) -> str | None:
+        if run_id is not None and not re.fullmatch(r"(?a)[^\W_]([\w.+-]{0,98}[^\W_])?", run_id):
+            raise ValueError(
+                "it names a folder, so use up to 100 letters and digits, with . _ + or - between them, "
+                "such as 2027-01-31"
+            )
+        return run_id
+
+    @field_validator("table")
+    @classmethod
+    def _is_a_table_name(cls, table: str | None) -> str | None:
+        if table is not None and not re.fullmatch(r"(?a)([\w-]+\.){0,2}\w+", table):
+            raise ValueError("use table, database.table or catalog.database.table, in letters, digits and _")
+        return table
 
 
 class SparkSettings(Settings):
@@ -22,7 +55,7 @@ class SparkSettings(Settings):
         return conf
 
 
-class RunSettings(SparkSettings, ReadingSettings, OutputSettings):
+class RunSettings(SparkSettings, InputSettings, OutputSettings):
     min_rows: int = Field(1, ge=1, description="Publish nothing if the input has fewer rows than this.")
 
 
@@ -35,7 +68,7 @@ class ClusterSettings(FitSettings, AssignSettings):
     pass
 
 
-class MineSettings(MiningSettings, TextSettings, RunSettings):
+class MineSettings(TermSetSettings, RunSettings):
     baskets: bool = Field(False, description="Rows are baskets of items, kept as written, and not text.")
 
 

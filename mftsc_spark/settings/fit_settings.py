@@ -2,18 +2,49 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from mftsc_spark.settings.base import Settings
-from mftsc_spark.settings.mining_settings import MiningSettings
-from mftsc_spark.settings.paper_settings import PaperSettings
-from mftsc_spark.settings.text_settings import TextSettings
 
 MAX_K = 1000
-COHESIVE_SUPPORT = 0.002
-COHESIVE_MAX_SUPPORT = 0.5
-COHESIVE_OVERLAP = 0.6
 SAMPLE_ROWS_PER_CLUSTER = 100
+
+
+class TextSettings(Settings):
+    language: str | None = Field(
+        None, description="Language code, such as de, or several, such as en,fr. Found if not given."
+    )
+    stop_words: tuple[str, ...] = Field((), description="Words to ignore, in all their inflections.")
+    max_document_bytes: int = Field(
+        10_000_000, ge=1, le=100_000_000, description="A longer document gets the status too_large."
+    )
+
+
+class MiningSettings(Settings):
+    min_support: int | float | None = Field(
+        None, gt=0, description="Least rows that hold a term set: a count (7) or a share (0.07)."
+    )
+    max_support: int | float | None = Field(
+        None, gt=0, description="Drop terms held by more rows than this: a count (900) or a share (0.9)."
+    )
+    miner: Literal["auto", "fpgrowth", "direct"] = Field(
+        "auto", description="MLlib's FPGrowth, or the direct maximal miner. The sets are the same."
+    )
+    max_sets: int = Field(1_000_000, ge=1, description="Mining budget: most maximal term sets.")
+    max_work: int = Field(
+        1_000_000_000, ge=1, description="Mining budget: most units of work, about one for each set counted."
+    )
+
+    @field_validator("min_support", "max_support")
+    @classmethod
+    def _share_at_most_one(cls, support: int | float | None) -> int | float | None:
+        if isinstance(support, float) and not support <= 1:
+            raise ValueError("a support with a point is a share, at most 1.0; write a count without a point")
+        return support
+
+
+class TermSetSettings(MiningSettings, TextSettings):
+    """Everything that mining reads."""
 
 
 class ClusteringSettings(Settings):
@@ -36,12 +67,7 @@ class ClusteringSettings(Settings):
     max_terms: int = Field(
         50_000, ge=1, le=1_000_000, description="Most terms in the model, commonest first."
     )
-    cohesive_terms: int = Field(6000, ge=2, le=50_000, description="cohesive: most terms to mine among.")
-    associates: int = Field(
-        8, ge=1, le=12, description="cohesive: how many terms one may be strongly associated with."
-    )
-    groups: int = Field(400, ge=1, le=3000, description="cohesive: term-set groups kept; 3 times k if more.")
-    fits: int = Field(6, ge=1, le=100, description="Quick fits that vote in the refinement.")
+    fits: int = Field(6, ge=1, le=100, description="Quick fits whose consensus the refinement takes.")
     seed: int = Field(0, ge=0, description="Seed of the refinement's random choices.")
 
     def sample_limits(self) -> tuple[int, int]:
@@ -50,5 +76,49 @@ class ClusteringSettings(Settings):
         return rows, self.sample_bytes * rows // self.sample_rows
 
 
-class FitSettings(PaperSettings, MiningSettings, TextSettings, ClusteringSettings):
+class MethodSettings(Settings):
+    cohesive_terms: int = Field(6000, ge=2, le=50_000, description="cohesive: most terms to mine among.")
+    associates: int = Field(
+        8, ge=1, le=12, description="cohesive: how many terms one may be strongly associated with."
+    )
+    groups: int = Field(400, ge=1, le=3000, description="cohesive: term-set groups kept; 3 times k if more.")
+    mismatch: int = Field(
+        2,
+        ge=0,
+        description="A term set joins a seed's group when at most this many of its terms are not in it.",
+    )
+    min_seed_terms: int | None = Field(
+        None, ge=1, description="mftsc: the fewest terms in a group's seed. Default: twice the mismatch."
+    )
+    overlap_balance: float = Field(
+        0.7, ge=0, le=1, description="Overlap is measured against the smaller cover (1) or both covers (0)."
+    )
+    overlap_threshold: float | None = Field(
+        None,
+        ge=0,
+        le=1,
+        description="Merge groups while their overlap is above this. Default: the method's own.",
+    )
+    wanted_sets: int = Field(
+        1500, ge=1, description="mftsc, cgftp: without --min-support, aim at about this many term sets."
+    )
+    split_rule: Literal["loosest", "largest", "error", "gain"] = Field(
+        "loosest",
+        description="cgftp: bisect the cluster with the lowest mean cosine to its centroid, the most "
+        "documents, the highest total distance, or the most to gain.",
+    )
+    split_trials: int = Field(5, ge=1, le=100, description="cgftp: starts tried for each bisection.")
+    split_iterations: int = Field(20, ge=1, description="cgftp: the most two-means steps from one start.")
+    split_passes: int = Field(
+        5, ge=0, description="cgftp: the most two-means steps over a corpus that is larger than the sample."
+    )
+    split_gain: float = Field(
+        0.01,
+        ge=0,
+        le=1,
+        description="cgftp with --no-refine and no -k: a bisection must raise the mean cosine by this much.",
+    )
+
+
+class FitSettings(MethodSettings, TermSetSettings, ClusteringSettings):
     """Everything that a fit reads."""

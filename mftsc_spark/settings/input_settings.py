@@ -7,7 +7,7 @@ from pydantic import Field
 from mftsc_spark.settings.base import Settings
 
 
-class ReadingSettings(Settings):
+class InputSettings(Settings):
     text: tuple[str, ...] = Field(
         (), description="Column that holds the text, or the baskets; several are joined. Found if not given."
     )

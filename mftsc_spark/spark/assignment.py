@@ -1,70 +1,55 @@
-"""Assign every row in one distributed pass."""
+"""Assign every row in one distributed pass: the bridge that the commands and `transform` share."""
 
-from collections.abc import Iterable, Iterator
-from functools import partial
+from collections.abc import Iterator
 
+import pandas as pd
 import pyarrow as pa
-from pyspark import StorageLevel
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
-from pyspark.sql.types import AtomicType, DataType, StringType, StructType
 
+from mftsc_spark.features.documents import Status
 from mftsc_spark.spark.batches import pooled
-from mftsc_spark.spark.columns import TEXT, UNREADABLE
-from mftsc_spark.spark.inputs import Documents, column
-from mftsc_spark.topics import predictor as assignment
-from mftsc_spark.topics.predictor import Assigner, schema_of
+from mftsc_spark.spark.columns import RESULT, TEXT, UNREADABLE
+from mftsc_spark.spark.inputs.document_frame import DocumentFrame
+from mftsc_spark.topics.predictor import Predictor, assignment_schema
+
+
+def with_assignments(
+    frame: DataFrame,
+    text: Column,
+    unreadable: Column,
+    predictor: Predictor,
+    *,
+    explain: bool,
+    prefix: str = "",
+) -> DataFrame:
+    """Only the text goes through Arrow, so the other columns keep their types and metadata."""
+
+    def assign(pairs: Iterator[tuple[pd.Series, pd.Series]]) -> Iterator[pd.DataFrame]:
+        names = ["text", "status"]
+        batches = (
+            pa.record_batch([pa.array(texts, pa.binary()), pa.array(statuses)], names)
+            for texts, statuses in pairs
+        )
+        for batch in pooled(batches):
+            yield predictor.assign(batch["text"], explain, batch["status"].to_numpy()).to_pandas()
+
+    status = F.when(unreadable, int(Status.UNREADABLE))
+    status = status.when(F.octet_length(text) > predictor.max_bytes, int(Status.TOO_LARGE))
+    schema = from_arrow_schema(assignment_schema(explain))
+    result = F.pandas_udf(assign, schema)(  # type: ignore[call-overload]
+        F.when(status.isNull(), text.cast("binary")),  # as bytes, invalid UTF-8 cannot fail the task
+        status.otherwise(int(Status.ASSIGNED)),
+    )
+    fields = (F.col(RESULT)[name].alias(prefix + name) for name in schema.names)
+    return frame.select("*", result.alias(RESULT)).select("*", *fields).drop(RESULT)
 
 
 def write_assignments(
-    documents: Documents, assigner: Assigner, *, run_id: str, explain: bool, uri: str
+    documents: DocumentFrame, predictor: Predictor, run_id: str, explain: bool, uri: str
 ) -> None:
     """One row for each input row: the run's id, the carried columns, then the assignment."""
-    outgoing, results = _outgoing(documents, assigner.max_bytes), from_arrow_schema(schema_of(explain))
-    schema = StructType([*outgoing.schema.fields[2:], *results.fields])
-    assigned = outgoing.mapInArrow(partial(_assign_batches, assigner, explain), schema)
-    restored = [
-        (F.col(f"c{place}").cast(kind) if isinstance(kind, AtomicType) else F.col(f"c{place}")).alias(name)
-        for place, (name, kind) in enumerate(_carried_types(documents).items())
-    ]
-    assigned.select(F.lit(run_id).alias("run_id"), *restored, *results.names).write.parquet(uri)
-
-
-def _outgoing(documents: Documents, max_bytes: int) -> DataFrame:
-    """What goes to Python: the text, a status for rows turned away, then the carried columns."""
-    too_large = F.octet_length(TEXT) > max_bytes
-    rejected = (
-        F.when(F.col(UNREADABLE), assignment.UNREADABLE).when(too_large, assignment.TOO_LARGE).otherwise(0)
-    )
-    # As bytes, invalid UTF-8 passes through Arrow instead of failing the task.
-    carried = [
-        column(name).cast("binary") if isinstance(kind, StringType) else column(name)
-        for name, kind in _carried_types(documents).items()
-    ]
-    outgoing = documents.frame.select(
-        F.when(rejected == 0, F.col(TEXT).cast("binary")).alias("text"),
-        rejected.cast("byte").alias("rejected"),
-        *(each.alias(f"c{place}") for place, each in enumerate(carried)),
-    )
-    return outgoing.repartition(documents.spread_to) if documents.spread_to else outgoing
-
-
-def _carried_types(documents: Documents) -> dict[str, DataType]:
-    return {name: documents.frame.schema[name].dataType for name in documents.carried}
-
-
-def _assign_batches(
-    assigner: Assigner, explain: bool, batches: Iterable[pa.RecordBatch]
-) -> Iterator[pa.RecordBatch]:
-    for batch in pooled(batches):
-        results = assigner.assign(batch.column(0), explain, batch.column(1).to_numpy())
-        yield pa.record_batch(
-            batch.columns[2:] + results.columns, batch.schema.names[2:] + results.schema.names
-        )
-
-
-def spread_ahead(documents: Documents, max_bytes: int) -> None:
-    """Input that cannot be split is spread by one core. The pass has the same plan, so it gets this cache."""
-    if documents.spread_to:
-        _outgoing(documents, max_bytes).persist(StorageLevel.DISK_ONLY).count()
+    frame = documents.frame.repartition(documents.spread_to) if documents.spread_to else documents.frame
+    frame = with_assignments(frame, F.col(TEXT), F.col(UNREADABLE), predictor, explain=explain)
+    frame.drop(TEXT, UNREADABLE).select(F.lit(run_id).alias("run_id"), "*").write.parquet(uri)

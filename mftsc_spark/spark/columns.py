@@ -4,3 +4,4 @@ TEXT = "_mftsc_text"  # string; may be null, blank, oversized or invalid UTF-8
 UNREADABLE = "_mftsc_unreadable"  # boolean: the row could not be parsed
 ITEMS = "_mftsc_items"  # array of strings: a basket, in place of TEXT
 TIME = "_mftsc_time"  # date, with --time
+RESULT = "_mftsc_result"  # struct: the assignment, until its fields become columns

@@ -15,9 +15,8 @@ from mftsc_spark.termsets.subsets import count_subsets
 from mftsc_spark.termsets.term_sets import TermSets
 
 MOST_FREQUENT_SETS = 2_000_000
-TERMS_PER_STACK_MEGABYTE = (
-    120  # Java serialises FPGrowth's trees by recursion, a level for each term of a row
-)
+# Java serialises FPGrowth's trees by recursion, a level for each term of a row.
+TERMS_PER_STACK_MEGABYTE = 120
 
 
 def hazard(blocks: RddBlocks[csr_array], maximal: TermSets) -> str | None:
@@ -42,7 +41,8 @@ def _stack_megabytes(context: SparkContext) -> int:
     return int(sizes[-1]) if sizes else 1
 
 
-def as_baskets(spark: SparkSession, blocks: RddBlocks[csr_array]) -> DataFrame:
+def as_baskets(blocks: RddBlocks[csr_array]) -> DataFrame:
+    spark = SparkSession.active()
     return spark.createDataFrame(blocks.rdd.flatMap(_baskets), "items array<int>", verifySchema=False)
 
 

@@ -1,20 +1,23 @@
-"""A folder on any file system that Spark can reach, through Hadoop, with Spark's credentials."""
+"""Files at any URI that Spark can reach, with Spark's credentials. PySpark has no public way to them."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeVar
 
-from py4j.protocol import Py4JJavaError
+from py4j.protocol import Py4JError, Py4JJavaError
 from pyspark.errors import PySparkException
-from pyspark.sql import SparkSession
 
 from mftsc_spark.errors import UserError
 
 A = TypeVar("A")
 R = TypeVar("R")
 
+FEW_FILES = 64  # up to here, a call into the JVM for each file is the quickest way
+GLOB = re.compile(r"[\\*?\[\]{}]")
+FILE_ERRORS = (UserError, Py4JError, OSError)  # the last two when the JVM has gone
 _PARALLEL_REQUESTS = 8
 _LOCAL_SCHEMES = ("file",)
 _HDFS_SCHEMES = ("hdfs", "webhdfs", "swebhdfs")
@@ -28,7 +31,27 @@ def for_each(action: Callable[[A], R], items: Iterable[A]) -> list[R]:
 
 def without_globbing(uri: str) -> str:
     """Spark's readers take a path as a pattern; its writers do not."""
-    return re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", uri)
+    return GLOB.sub(r"\\\g<0>", uri)
+
+
+class Hadoop:
+    def __init__(self, spark: Any) -> None:
+        if not hasattr(spark, "_jsparkSession"):
+            raise UserError(
+                "Run folders need Hadoop's file systems, which Spark Connect does not offer. "
+                "Use spark-submit, or fit TermSetClustering and write its results yourself."
+            )
+        self.spark, self.jvm, self.new_array = spark, spark._jvm, spark.sparkContext._gateway.new_array
+        self.conf = spark._jsparkSession.sessionState().newHadoopConf()
+        self.package = self.jvm.org.apache.hadoop.fs
+        self.new_path = self.package.Path
+
+    def path(self, given: str) -> "HadoopPath":
+        with _explaining("use", given):
+            path = self.new_path(given)
+            files = path.getFileSystem(self.conf)
+            uri = files.makeQualified(path).toString().rstrip("/")
+        return HadoopPath(self, uri, uri, files)
 
 
 class Child(NamedTuple):
@@ -37,124 +60,144 @@ class Child(NamedTuple):
     modified: float  # seconds, by the file system's clock
 
 
-class Folder:
-    """Names are relative to the folder, with "/" between their parts; "" is the folder itself."""
+@dataclass(frozen=True)
+class HadoopPath:
+    hadoop: Hadoop
+    uri: str
+    _target: str  # where `uri` leads
+    _files: Any  # its FileSystem
 
-    def __init__(self, spark: SparkSession, path: str, *, create: bool = False) -> None:
-        if not hasattr(spark, "_jsparkSession"):
-            raise UserError(
-                "Run folders need Hadoop's file systems, which Spark Connect does not offer. "
-                "Use spark-submit, or fit TermSetClustering and write its results yourself."
-            )
-        self.spark = spark
-        jvm: Any = spark._jvm
-        self._hadoop = jvm.org.apache.hadoop.fs
-        self._io = jvm.org.apache.commons.io.IOUtils
-        self._new_path = self._hadoop.Path
-        self._conf = spark._jsparkSession.sessionState().newHadoopConf()
-        self._root = path
-        with self._explaining("use", ""):
-            given = self._new_path(path)
-            files = given.getFileSystem(self._conf)
-            self._root = files.makeQualified(given).toString().rstrip("/")
-            if create:
-                files.mkdirs(given)
-            # A mount table such as viewfs: hides which file system, and so which guarantees, we have.
-            target = files.resolvePath(given) if files.exists(given) else files.makeQualified(given)
-            self._target = target.toString().rstrip("/")
-            self._scheme = target.toUri().getScheme()
-            self._files = target.getFileSystem(self._conf)
-            if self._scheme in _LOCAL_SCHEMES:  # A file and its .crc twin cannot be replaced in one step.
-                self._files = self._hadoop.RawLocalFileSystem()
-                self._files.initialize(target.toUri(), self._conf)
+    def __truediv__(self, name: str) -> "HadoopPath":
+        return replace(self, uri=f"{self.uri}/{name}", _target=f"{self._target}/{name}")
 
-    def uri(self, name: str = "") -> str:
-        return f"{self._root}/{name}".rstrip("/")
+    def __str__(self) -> str:
+        return self.uri
 
-    def exists(self, name: str) -> bool:
-        with self._explaining("read", name):
-            return self._files.exists(self._path(name))
+    def for_writing(self) -> "HadoopPath":
+        """The folder, made if need be, on the file system that a mount table such as viewfs: hides."""
+        with _explaining("use", self):
+            self._files.mkdirs(self._path)
+            target = self._files.resolvePath(self._path)
+            files = target.getFileSystem(self.hadoop.conf)
+            if files.getUri().getScheme() in _LOCAL_SCHEMES:  # a file and its .crc cannot be replaced as one
+                files = self.hadoop.package.RawLocalFileSystem()
+                files.initialize(target.toUri(), self.hadoop.conf)
+        return replace(self, _target=target.toString().rstrip("/"), _files=files)
 
-    def children(self, name: str = "") -> list[Child]:
+    def exists(self) -> bool:
+        with _explaining("read", self):
+            return self._files.exists(self._path)
+
+    def is_folder(self) -> bool:
+        with _explaining("read", self):
+            return self._files.getFileStatus(self._path).isDirectory()
+
+    def size(self) -> int:
+        with _explaining("read", self):
+            return self._files.getFileStatus(self._path).getLen()
+
+    def children(self) -> list[Child]:
         """Empty where there is no such folder."""
-        with self._explaining("list", name):
-            try:
-                listing = self._files.listStatus(self._path(name))
-            except Py4JJavaError:
-                if self.exists(name):
-                    raise
-                return []
+        with _explaining("list", self):
+            listing = self._listing()
             return sorted(
-                Child(status.getPath().getName(), status.isDirectory(), status.getModificationTime() / 1000)
-                for status in listing
+                Child(e.getPath().getName(), e.isDirectory(), e.getModificationTime() / 1000) for e in listing
             )
 
-    def walk(self, name: str) -> Iterator[str]:
-        """Every file below `name`, relative to it."""
-        for child in self.children(name):
-            if child.is_folder:
-                yield from (f"{child.name}/{file}" for file in self.walk(f"{name}/{child.name}"))
-            else:
-                yield child.name
+    def walk(self, pattern: str | None = None) -> list[str]:
+        """Every file below this folder, or below what a pattern matches there, relative to it."""
+        with _explaining("list", self):
+            entries = self._files.globStatus((self / pattern)._path) if pattern else self._listing()
+            return sorted(uri[len(self._target) + 1 :] for uri in self._uris(self._path, entries or ()))
 
-    def read(self, name: str) -> bytes:
-        with self._explaining("read", name), closing(self._files.open(self._path(name))) as stream:
-            return bytes(self._io.toByteArray(stream))
+    def read(self, start: int = 0, length: int = -1) -> bytes:
+        commons = self.hadoop.jvm.org.apache.commons.io
+        with _explaining("read", self), closing(self._files.open(self._path)) as stream:
+            stream.seek(start)
+            return bytes(commons.IOUtils.toByteArray(commons.input.BoundedInputStream(stream, length)))
 
-    def read_if_present(self, name: str) -> bytes | None:
+    def read_if_present(self) -> bytes | None:
         try:
-            return self.read(name) if self.exists(name) else None
+            return self.read() if self.exists() else None
         except UserError:
-            if self.exists(name):
+            if self.exists():
                 raise
             return None  # deleted under us
 
-    def write(self, name: str, data: bytes) -> None:
-        with self._explaining("write", name), closing(self._files.create(self._path(name), True)) as stream:
+    def write(self, data: bytes) -> None:
+        with _explaining("write", self), closing(self._files.create(self._path, True)) as stream:
             stream.write(data)
 
-    def replace(self, source: str, name: str) -> None:
-        """Put a small file in another's place. A reader sees all of the old one or all of the new."""
-        if self._scheme in _LOCAL_SCHEMES:
-            self.move(source, name)
-        elif self._scheme in _HDFS_SCHEMES:
-            with self._explaining("write", name):
-                rename = getattr(self._hadoop, "Options$Rename")
-                overwrite = self.spark.sparkContext._gateway.new_array(rename, 1)  # type: ignore[union-attr]
+    def replace(self, old: "HadoopPath") -> None:
+        """Put this small file in another's place. A reader sees all of the old one or all of the new."""
+        scheme, package = self._files.getUri().getScheme(), self.hadoop.package
+        if scheme in _LOCAL_SCHEMES:
+            self.move(old)
+        elif scheme in _HDFS_SCHEMES:
+            with _explaining("write", old):
+                rename = getattr(package, "Options$Rename")
+                overwrite = self.hadoop.new_array(rename, 1)
                 overwrite[0] = rename.OVERWRITE
-                self._files.mkdirs(self._path(name).getParent())
-                context = self._hadoop.FileContext.getFileContext(self._files.getUri(), self._conf)
-                context.rename(self._path(source), self._path(name), overwrite)
-        else:  # An object store shows an upload only once it is complete.
-            self.write(name, self.read(source))
+                self._files.mkdirs(old._path.getParent())
+                context = package.FileContext.getFileContext(self._files.getUri(), self.hadoop.conf)
+                context.rename(self._path, old._path, overwrite)
+        else:  # an object store shows an upload only once it is complete
+            old.write(self.read())
 
-    def move(self, source: str, name: str) -> None:
-        with self._explaining("write", name):
-            path = self._path(name)
-            self._files.mkdirs(path.getParent())
-            if not self._files.rename(self._path(source), path):
-                raise UserError(f"Cannot move {self.uri(source)} to {self.uri(name)}. Check its permissions.")
+    def move(self, to: "HadoopPath") -> None:
+        with _explaining("write", to):
+            self._files.mkdirs(to._path.getParent())
+            if not self._files.rename(self._path, to._path):
+                raise UserError(f"Cannot move {self} to {to}. Check its permissions.")
 
-    def copy(self, source: str, name: str) -> None:
-        with self._explaining("write", name):
-            files = self._files
-            self._hadoop.FileUtil.copy(files, self._path(source), files, self._path(name), False, self._conf)
+    def copy(self, to: "HadoopPath") -> None:
+        with _explaining("write", to):
+            self.hadoop.package.FileUtil.copy(
+                self._files, self._path, to._files, to._path, False, self.hadoop.conf
+            )
 
-    def delete(self, name: str) -> None:
+    def delete(self) -> None:
         """A file, or a folder with all that it holds."""
-        with self._explaining("delete", name):
-            self._files.delete(self._path(name), True)
+        with _explaining("delete", self):
+            self._files.delete(self._path, True)
 
-    def _path(self, name: str) -> Any:
-        return self._new_path(f"{self._target}/{name}")
+    @property
+    def _path(self) -> Any:
+        return self.hadoop.new_path(f"{self._target}/")
 
-    @contextmanager
-    def _explaining(self, verb: str, name: str) -> Iterator[None]:
+    def _listing(self) -> Any:
         try:
-            yield
-        except (Py4JJavaError, PySparkException) as error:
-            cause = error.java_exception.getMessage() if isinstance(error, Py4JJavaError) else error
-            raise UserError(
-                f"Cannot {verb} {self.uri(name)}: {str(cause).rstrip('.')}. "
-                "Check the path, its permissions and the free space."
-            ) from error
+            return self._files.listStatus(self._path)
+        except Py4JJavaError:
+            if self.exists():
+                raise
+            return ()
+
+    def _uris(self, folder: Any, entries: Any) -> Iterator[str]:
+        jvm, package, count = self.hadoop.jvm, self.hadoop.package, len(entries)
+        if count > FEW_FILES and self._files.getContentSummary(folder).getDirectoryCount() == 1:
+            # A call costs as much as opening a small file, so a long list of files crosses in one piece.
+            statuses = self.hadoop.new_array(package.FileStatus, count)  # py4j takes no array of a subclass
+            jvm.System.arraycopy(entries, 0, statuses, 0, count)
+            paths = jvm.scala.Predef.genericWrapArray(package.FileUtil.stat2Paths(statuses))
+            yield from paths.mkString("\0").split("\0")
+            return
+        for entry in entries:
+            path = entry.getPath()
+            yield from (
+                self._uris(path, self._files.listStatus(path)) if entry.isDirectory() else [path.toString()]
+            )
+
+
+@contextmanager
+def _explaining(verb: str, path: object) -> Iterator[None]:
+    try:
+        yield
+    except (Py4JJavaError, PySparkException) as error:
+        cause = str(error.java_exception.getMessage() if isinstance(error, Py4JJavaError) else error)
+        cure = "Check the path, its permissions and the free space."
+        if "Relative path in absolute URI" in cause:
+            cure = "Hadoop takes no ':' in a file's name: rename it."
+        raise UserError(
+            f"Cannot {verb} {str(path).removeprefix('file:')}: {cause.rstrip('.')}. {cure}"
+        ) from error

@@ -1,13 +1,14 @@
 """Blocks that live on the executors."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
 
 from pyspark import RDD, StorageLevel
 
-from mftsc_spark.termsets.blocks import Blocks
+from mftsc_spark.termsets.blocks import Blocks, Broadcast
 
 B = TypeVar("B")
 R = TypeVar("R")
@@ -22,7 +23,7 @@ class RddBlocks(Blocks[B]):
     rdd: "RDD[B]"
 
     def map(self, kernel: Callable[[B], R]) -> "RddBlocks[R]":
-        """Computed by the first pass that needs them: release these blocks only after that."""
+        """Computed by the first pass that needs them, so these blocks must be kept until then."""
         return RddBlocks(self.rdd.map(kernel).persist(StorageLevel.MEMORY_AND_DISK))
 
     def reduce(self, kernel: Callable[[B], R], combine: Callable[[R, R], R]) -> R:
@@ -32,5 +33,13 @@ class RddBlocks(Blocks[B]):
             return results.reduce(combine)
         return results.treeReduce(combine, depth=math.ceil(math.log(partitions, FAN_IN)))
 
-    def release(self) -> None:
+    @contextmanager
+    def broadcast(self, value: R) -> Iterator[Broadcast[R]]:
+        variable = self.rdd.context.broadcast(value)
+        try:
+            yield variable
+        finally:
+            variable.destroy()
+
+    def __exit__(self, *_: object) -> None:
         self.rdd.unpersist()

@@ -3,19 +3,19 @@
 import heapq
 import pickle
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from functools import cached_property, partial
 from operator import add
 from typing import Self
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 from pyspark import StorageLevel
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from scipy.sparse import csr_array
 
 from mftsc_spark.errors import NO_ROWS, UserError
+from mftsc_spark.features.matrices import document_frequencies
 from mftsc_spark.spark.batches import pooled
 from mftsc_spark.spark.columns import ITEMS, TEXT
 from mftsc_spark.spark.rdd_blocks import RddBlocks
@@ -39,75 +39,55 @@ def spread(frame: DataFrame) -> DataFrame:
     return frame.repartition(cores) if frame.rdd.getNumPartitions() <= cores else frame
 
 
-class Corpus:
-    """A context manager that owns its cache."""
+class RddCorpus(RddBlocks[TermCounts]):
+    """It is cached until the end of its `with`."""
 
-    def __init__(self, column: DataFrame, count: Callable[[pa.Array], TermCounts]) -> None:
+    @classmethod
+    def of_texts(cls, documents: DataFrame, tokenizer: Tokenizer) -> Self:
+        return cls._of(documents, F.col(TEXT).cast("binary"), lambda texts: tokenizer.tokenize(texts).count())
+
+    @classmethod
+    def of_baskets(cls, documents: DataFrame) -> Self:
+        return cls._of(documents, F.col(ITEMS).cast("array<binary>"), count_items)
+
+    @classmethod
+    def _of(cls, documents: DataFrame, column: Column, count: Callable[[pa.Array], TermCounts]) -> Self:
         def count_batches(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
             for batch in pooled(batches, BLOCK_ROWS):
                 block = pickle.dumps(count(batch.column(0)), pickle.HIGHEST_PROTOCOL)
                 yield pa.record_batch([pa.array([block])], ["block"])
 
-        require_rdds(column)
-        self.spark = column.sparkSession
-        packed = spread(column).mapInArrow(count_batches, "block binary").rdd
-        self._blocks = packed.map(lambda row: pickle.loads(row.block)).persist(StorageLevel.MEMORY_AND_DISK)
-        try:
-            self.rows, self.empty_rows = map(
-                int, self._blocks.map(_row_counts).fold(np.zeros(2, np.int64), add)
-            )
-            if not self.rows:
-                raise UserError(NO_ROWS)
-        except BaseException:
-            self.release()
-            raise
+        packed = spread(documents.select(column)).mapInArrow(count_batches, "block binary").rdd
+        return cls(packed.map(lambda row: pickle.loads(row.block)).persist(StorageLevel.MEMORY_AND_DISK))
 
-    @classmethod
-    def of_texts(cls, documents: DataFrame, tokenizer: Tokenizer) -> Self:
-        return cls(
-            documents.select(F.col(TEXT).cast("binary")), lambda texts: tokenizer.tokenize(texts).count()
-        )
+    @cached_property
+    def rows(self) -> int:
+        if not (rows := self.rdd.map(lambda block: block.counts.shape[0]).sum()):
+            raise UserError(NO_ROWS)
+        return rows
 
-    @classmethod
-    def of_baskets(cls, documents: DataFrame) -> Self:
-        return cls(documents.select(F.col(ITEMS).cast("array<binary>")), count_items)
+    def rows_with_terms(self) -> int:
+        return self.reduce(lambda block: int(np.count_nonzero(np.diff(block.counts.indptr))), add)
 
     def commonest_terms(self, *, least: int, most: int, limit: int) -> dict[str, int]:
         """Up to `limit` terms held by `least` to `most` rows, commonest first: all the driver sees."""
-        supports = self._blocks.flatMap(_supports).reduceByKey(add, self._blocks.getNumPartitions())
+        supports = self.rdd.flatMap(_supports).reduceByKey(add, self.rdd.getNumPartitions())
         ranked = supports.filter(lambda pair: least <= pair[1] <= most).map(lambda pair: (-pair[1], pair[0]))
         commonest = RddBlocks(ranked.mapPartitions(lambda pairs: [heapq.nsmallest(limit, pairs)]))
         return {term: -rank for rank, term in commonest.reduce(list, lambda a, b: sorted(a + b)[:limit])}
 
     def counts_of(self, terms: list[str]) -> RddBlocks[csr_array]:
-        """Blocks with these columns. The caller releases them."""
-        columns = {term: column for column, term in enumerate(terms)}
-        return RddBlocks(self._blocks).map(partial(_over, columns))
-
-    def release(self) -> None:
-        self._blocks.unpersist()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.release()
-
-
-def _row_counts(block: TermCounts) -> NDArray[np.int64]:
-    sizes = np.diff(block.counts.indptr)
-    return np.array([len(sizes), np.count_nonzero(sizes == 0)])
+        """Blocks with these columns."""
+        return self.map(partial(_over, {term: column for column, term in enumerate(terms)}))
 
 
 def _supports(block: TermCounts) -> Iterable[tuple[str, int]]:
-    return zip(
-        block.terms, np.bincount(block.counts.indices, minlength=len(block.terms)).tolist(), strict=True
-    )
+    return zip(block.terms, document_frequencies(block.counts).tolist(), strict=True)
 
 
 def _over(columns: dict[str, int], block: TermCounts) -> csr_array:
     targets = np.fromiter((columns.get(term, -1) for term in block.terms), np.int32)
-    own = np.flatnonzero(targets >= 0)
-    kept = block.counts[:, own]
-    counts = csr_array((kept.data, targets[own][kept.indices], kept.indptr), (kept.shape[0], len(columns)))
+    wanted = np.flatnonzero(targets >= 0)
+    kept = block.counts[:, wanted]
+    counts = csr_array((kept.data, targets[wanted][kept.indices], kept.indptr), (kept.shape[0], len(columns)))
     return counts.tocsc().tocsr()  # sorts each row, in linear time

@@ -7,14 +7,14 @@ from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import to_arrow_schema
 
 from mftsc_spark.errors import NO_ROWS, UserError
+from mftsc_spark.features.documents import Documents, Status
 from mftsc_spark.features.sample import SAMPLE_LETTERS, Sample
 from mftsc_spark.spark.columns import TEXT, UNREADABLE
-from mftsc_spark.text.chunks import as_text
 
 _DRAWS = 1 << 53
 
 
-def draw_sample(documents: DataFrame, *, rows: int, size: int, max_document_bytes: int) -> Sample:
+def draw_sample(documents: DataFrame, rows: int, size: int, max_document_bytes: int) -> Sample:
     """Priority sampling: a text's hash is its draw, and each further copy improves its chance.
 
     One scan ranks the hashes and a second fetches the winners, so no text is shuffled and the driver
@@ -52,15 +52,11 @@ def draw_sample(documents: DataFrame, *, rows: int, size: int, max_document_byte
         raise UserError("The input's rows change from one read to the next. Cache it, or write it out first.")
 
     found, first = np.unique(fetched.column(0).to_numpy(), return_index=True)
-    sample = as_text(fetched.column(1).take(first))
-    readable = sample.is_valid().to_numpy(zero_copy_only=False)
-    return Sample(
-        sample.drop_null(),
-        # A text that the first scan did not see comes from input that has changed since.
-        np.array([copies_of.get(each, 1) for each in found.tolist()], np.int64)[readable],
-        rate=float(bar / _DRAWS),
-        cut_short=bool((lengths[:taken] > SAMPLE_LETTERS).any()),
-    )
+    # A text that the first scan did not see comes from input that has changed since.
+    weights = [copies_of.get(each, 1) for each in found.tolist()]
+    drawn = Documents.of(fetched.column(1).take(first), max_document_bytes, weights=weights)
+    readable = drawn.take(np.flatnonzero(drawn.statuses != Status.UNREADABLE))
+    return Sample(readable, float(bar / _DRAWS), cut_short=bool((lengths[:taken] > SAMPLE_LETTERS).any()))
 
 
 def _collected(frame: DataFrame) -> pa.Table:

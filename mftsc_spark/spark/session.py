@@ -8,13 +8,12 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from threading import Thread
 
 from pyspark.sql import SparkSession
 
 from mftsc_spark.errors import UserError
 from mftsc_spark.settings.command_settings import SparkSettings
-from mftsc_spark.spark.jvm import local_options
+from mftsc_spark.spark.local import local_options
 
 _TABLE_NAME = re.compile(r"(?i)(?!.*\.(csv|tsv|jsonl?|txt|parquet|orc|xlsx|gz|dat)$)[\w`-]+(\.[\w`-]+){0,2}")
 MEGABYTE = 1 << 20
@@ -22,7 +21,7 @@ NO_JAVA = "Spark needs Java 17 or later: apt install openjdk-17-jre-headless, or
 
 
 @contextmanager
-def session(settings: SparkSettings, inputs: Sequence[str], *, meanwhile: Thread) -> Iterator[SparkSession]:
+def session(settings: SparkSettings, inputs: Sequence[str]) -> Iterator[SparkSession]:
     """Under spark-submit, its settings stand. Otherwise Spark runs on this machine, sized to it."""
     builder = SparkSession.builder.appName("mftsc")
     is_submitted = "PYSPARK_GATEWAY_PORT" in os.environ
@@ -32,11 +31,7 @@ def session(settings: SparkSettings, inputs: Sequence[str], *, meanwhile: Thread
     if needs_catalog(settings, inputs) and "spark.sql.catalogImplementation" not in conf:
         builder = builder.enableHiveSupport()
     builder = builder.config(map=dict(conf))
-    meanwhile.start()
-    try:
-        spark = builder.getOrCreate() if is_submitted else _launch(builder)
-    finally:
-        meanwhile.join()
+    spark = builder.getOrCreate() if is_submitted else _launch(builder)
     spark.sparkContext.setLogLevel("ERROR" if is_submitted else "OFF")
     try:
         yield spark
@@ -62,7 +57,6 @@ def own_settings(master: str, inputs: Sequence[str]) -> dict[str, str]:
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // MEGABYTE
     return conf | {
         "spark.ui.enabled": "false",
-        "spark.python.daemon.module": "mftsc_spark.spark.daemon",
         "spark.driver.memory": f"{max(768, min(memory // 2, 1024 + 512 * cores))}m",
         "spark.driver.extraJavaOptions": f"{quiet} {local_options(inputs)}",
         "spark.sql.shuffle.partitions": str(cores),

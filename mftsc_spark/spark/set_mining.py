@@ -2,23 +2,23 @@
 
 import logging
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from mftsc_spark.settings.input_settings import ReadingSettings
-from mftsc_spark.settings.mining_settings import MiningSettings
-from mftsc_spark.settings.text_settings import TextSettings
+from mftsc_spark.errors import NO_SUPPORT, UserError
+from mftsc_spark.settings.fit_settings import TermSetSettings, TextSettings
+from mftsc_spark.settings.input_settings import InputSettings
 from mftsc_spark.spark.batches import pooled
 from mftsc_spark.spark.columns import ITEMS, TEXT, UNREADABLE
-from mftsc_spark.spark.inputs import document_frame
+from mftsc_spark.spark.inputs.document_frame import document_frame
 from mftsc_spark.spark.inputs.selection import fields_of, find
-from mftsc_spark.spark.mining import mine
-from mftsc_spark.spark.rdd_corpus import Corpus, require_rdds, spread
+from mftsc_spark.spark.miners import MinableCorpus
+from mftsc_spark.spark.rdd_corpus import require_rdds, spread
 from mftsc_spark.spark.sample_scan import draw_sample
 from mftsc_spark.stages import stage
+from mftsc_spark.termsets.mined import MiningRecord
 from mftsc_spark.text.tokenizer import DETECTION_TEXTS, Tokenizer, commonest_forms
 
 log = logging.getLogger(__name__)
@@ -26,11 +26,9 @@ log = logging.getLogger(__name__)
 DETECTION_BYTES = 8 << 20
 
 
-class TermSetSettings(MiningSettings, TextSettings):
-    pass
-
-
-def mine_term_sets(frame: DataFrame, column: str, *, min_support: int | float, **settings: Any) -> DataFrame:
+def mine_term_sets(
+    frame: DataFrame, column: str, *, min_support: int | float, **settings: object
+) -> DataFrame:
     """The maximal frequent sets of a column, as (terms array<string>, support long), longest first.
 
     A text column gives words in their commonest written form. An array column gives its items as written.
@@ -39,61 +37,56 @@ def mine_term_sets(frame: DataFrame, column: str, *, min_support: int | float, *
     this call, and leaves nothing cached.
     """
     require_rdds(frame)
+    if min_support is None:
+        raise UserError(NO_SUPPORT)
     checked = TermSetSettings.checked({"min_support": min_support, **settings})
     baskets = find(list(fields_of(frame.schema)), column, "column").is_list
-    reading = ReadingSettings.checked({"text": [column]})
+    reading = InputSettings.checked({"text": [column]})
     documents = document_frame(frame, reading, baskets=baskets, carry=False)
-    table, _ = mine_documents(documents.frame, checked, checked)
+    table, *_ = mine_documents(documents.frame, checked)
     rows = zip(table["terms"].to_pylist(), table["support"].to_pylist(), strict=True)
     return frame.sparkSession.createDataFrame(rows, "terms array<string>, support long", verifySchema=False)
 
 
 def mine_documents(
-    documents: DataFrame, mining: MiningSettings, text: TextSettings
-) -> tuple[pa.Table, dict[str, Any]]:
-    """A document frame of texts or baskets gives a table (terms, support), and what run.json says of it."""
-    require_rdds(documents)
+    documents: DataFrame, settings: TermSetSettings
+) -> tuple[pa.Table, dict[str, int], MiningRecord]:
+    """Texts or baskets give a table (terms, support), its rows by status, and a record."""
     content = ITEMS if ITEMS in documents.columns else TEXT
     size = F.octet_length(F.array_join(ITEMS, " ") if content == ITEMS else TEXT)
-    status = F.when(F.col(UNREADABLE), "unreadable").when(size > text.max_document_bytes, "too_large")
+    status = F.when(F.col(UNREADABLE), "unreadable").when(size > settings.max_document_bytes, "too_large")
     with stage("terms"):
         skipped: dict[str, int] = dict(
             documents.select(status.alias("why")).dropna().groupBy("why").count().collect()
         )
         documents = documents.withColumn(content, F.when(status.isNull(), F.col(content)))
-        tokenizer = None if content == ITEMS else _tokenizer(documents, text)
-        corpus = Corpus.of_texts(documents, tokenizer) if tokenizer else Corpus.of_baskets(documents)
+        tokenizer = None if content == ITEMS else _tokenizer(documents, settings)
     for why, rows in skipped.items():
         log.warning("%s rows are %s: they count as rows with no terms", f"{rows:,}", why.replace("_", " "))
 
-    with corpus, stage("mine"), mine(corpus, mining) as mined:
-        words = mined.terms
+    corpus = (
+        MinableCorpus.of_texts(documents, tokenizer) if tokenizer else MinableCorpus.of_baskets(documents)
+    )
+    with stage("mine"), corpus, corpus.mine(settings) as (mined, record):
+        words, filled = mined.terms, corpus.rows_with_terms()
     if tokenizer and words:
         with stage("words"):
             words = _written_forms(documents, tokenizer, words)
-    sets = [sorted(words[term] for term in terms) for terms in mined.term_sets.sets]
-    table = pa.table(
-        {
-            "terms": pa.array(sets, pa.list_(pa.string())),
-            "support": pa.array(mined.term_sets.supports, pa.int64()),
-        }
+    sets = pa.array(
+        [sorted(words[term] for term in terms) for terms in mined.term_sets.sets], pa.list_(pa.string())
     )
-    statuses = {"mined": corpus.rows - corpus.empty_rows, "empty": corpus.empty_rows - sum(skipped.values())}
-    return table, {
-        "rows": corpus.rows,
-        "counts_by_status": statuses | {"too_large": 0, "unreadable": 0} | skipped,
-        "mining": mined.record | {"languages": list(tokenizer.languages) if tokenizer else None},
-    }
+    table = pa.table({"terms": sets, "support": pa.array(mined.term_sets.supports, pa.int64())})
+    empty = corpus.rows - filled - sum(skipped.values())
+    statuses = {"mined": filled, "empty": empty, "too_large": 0, "unreadable": 0} | skipped
+    return table, statuses, record.but(languages=list(tokenizer.languages) if tokenizer else None)
 
 
 def _tokenizer(documents: DataFrame, settings: TextSettings) -> Tokenizer:
-    texts = pa.array([], pa.string())
-    if settings.language in (None, "auto"):
-        limit = settings.max_document_bytes
-        texts = draw_sample(
-            documents, rows=DETECTION_TEXTS, size=DETECTION_BYTES, max_document_bytes=limit
-        ).texts
-    return Tokenizer.for_corpus(texts, settings.language, settings.stop_words)
+    if settings.language not in (None, "auto"):
+        return Tokenizer.for_corpus(pa.array([], pa.string()), settings.language, settings.stop_words)
+    return draw_sample(documents, DETECTION_TEXTS, DETECTION_BYTES, settings.max_document_bytes).tokenizer(
+        settings
+    )
 
 
 def _written_forms(documents: DataFrame, tokenizer: Tokenizer, terms: list[str]) -> list[str]:

@@ -1,12 +1,19 @@
 """A corpus as blocks of documents, so that a stage is written once: a kernel and a way to combine."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import reduce
-from typing import Protocol, TypeVar
+from types import SimpleNamespace
+from typing import Protocol, Self, TypeVar
 
 B = TypeVar("B", covariant=True)
 R = TypeVar("R")
+
+
+class Broadcast(Protocol[B]):
+    @property
+    def value(self) -> B: ...
 
 
 class Blocks(Protocol[B]):
@@ -16,12 +23,19 @@ class Blocks(Protocol[B]):
     """
 
     def map(self, kernel: Callable[[B], R]) -> "Blocks[R]":
-        """New blocks, computed once and kept until `release`."""
+        """New blocks, computed once and kept until the end of their `with`."""
 
     def reduce(self, kernel: Callable[[B], R], combine: Callable[[R, R], R]) -> R:
         """One pass. `combine` is associative and commutative, and the result is of bounded size."""
 
-    def release(self) -> None: ...
+    def broadcast(self, value: R) -> AbstractContextManager[Broadcast[R]]:
+        """A value that each executor gets once, for any number of kernels to read."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        return None
 
 
 @dataclass(frozen=True)
@@ -34,5 +48,5 @@ class LocalBlocks(Blocks[B]):
     def reduce(self, kernel: Callable[[B], R], combine: Callable[[R, R], R]) -> R:
         return reduce(combine, map(kernel, self.blocks))
 
-    def release(self) -> None:
-        """Memory is freed with the object."""
+    def broadcast(self, value: R) -> AbstractContextManager[Broadcast[R]]:
+        return nullcontext(SimpleNamespace(value=value))

@@ -36,10 +36,10 @@ def group_sets(
     return groups
 
 
-def covers(counts: csr_array, term_sets: TermSets, groups: list[list[int]]) -> csr_array:
+def covers(counts: csr_array, sets: csr_array, groups: list[list[int]]) -> csr_array:
     """(documents, groups): 1 where the document holds every term of one of the group's sets."""
-    sets = term_sets.matrix[np.fromiter(chain.from_iterable(groups), np.intp)]
-    return containing(counts, sets, np.cumsum([0, *map(len, groups)]))
+    grouped = sets[np.fromiter(chain.from_iterable(groups), np.intp)]
+    return containing(counts, grouped, np.cumsum([0, *map(len, groups)]))
 
 
 def containing(counts: csr_array, sets: csr_array, runs: NDArray[np.integer] | None = None) -> csr_array:

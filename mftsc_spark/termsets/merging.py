@@ -128,11 +128,11 @@ class _Summary:
         return first in self._rows and second in self._rows
 
     def absorb(self, larger: int, smaller: int, *, into: int) -> NDArray[np.int64]:
-        """Join two covers, and return the column sums of the rows that only the smaller held."""
+        """Join two covers, and return the column sums of the rows that only the smaller covered."""
         rows, places = self._rows.pop(smaller), self._places.pop(smaller)
-        held = np.zeros(self.counts.shape[0], bool)
-        held[self._rows[larger]] = True
-        new = ~held[rows]
+        is_covered = np.zeros(self.counts.shape[0], bool)
+        is_covered[self._rows[larger]] = True
+        new = ~is_covered[rows]
         self.counts.data[places[~new]] = 0  # a row counts once for the joined cluster
         self._rows[into] = np.concatenate([self._rows.pop(larger), rows[new]])
         self._places[into] = np.concatenate([self._places.pop(larger), places[new]])

@@ -1,119 +1,83 @@
-"""The one function from term counts to a cluster, a subtopic and a score."""
+"""Naive Bayes: a document's cluster is the one under which its terms are likeliest."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from mftsc_spark.features.matrices import Floats, Labels, row_sums, rows_by_label, with_values
-from mftsc_spark.methods.method import Classifier
-
-EVEN_MARGIN = 0.25  # the lead over the runner-up that scores one half
-LEAST_SCORE = 0.001  # 0 is kept for documents that fit no topic well
+from mftsc_spark.clustering.reassignment import log_probabilities
+from mftsc_spark.features.matrices import Floats, Labels, with_values
+from mftsc_spark.features.training import TrainingSet
+from mftsc_spark.features.vocabulary import Features
 
 
 @dataclass(frozen=True)
-class Choice:
+class Classification:
     cluster: Labels  # -1 where there is nothing to go on
     runner_up: Labels  # -1 where there is no other cluster
-    certainty: Floats
+    margin: Floats  # the lead over the runner-up
 
 
 @dataclass(frozen=True)
-class Chooser:
-    """Picks each document's cluster: by `weights`, unless a paper's own classifier is to decide."""
-
+class Classifier:
     weights: Floats  # (terms, clusters): log-likelihoods
     is_known: Floats  # (terms,): 1 for the terms that can place a document
-    paper: Classifier | None = None
-    paper_columns: Labels | None = None
 
-    def choose(self, counts: csr_array, written: csr_array) -> Choice:
-        """A paper's classifier reads `written`, the counts with templates left in."""
-        counts = with_values(counts, counts.data)
+    def classify(self, features: Features) -> Classification:
+        counts = with_values(features.counts, features.counts.data)
         scores, length, rows = counts @ self.weights, counts @ self.is_known, np.arange(counts.shape[0])
-        cluster = scores.argmax(axis=1)
-        if self.paper:
-            verdicts = self.paper.scores(written[:, self.paper_columns])
-            cluster = np.where(verdicts.max(axis=1) > -np.inf, verdicts.argmax(axis=1), cluster)
+        cluster = self.choose(scores, features)
         best = scores[rows, cluster]
         scores[rows, cluster] = -np.inf
         runner_up = scores.argmax(axis=1)
         # Evidence adds up with length but so does noise, as its square root.
         margin = np.maximum(best - scores[rows, runner_up], 0) / np.sqrt(np.maximum(length, 1))
         has_rival = (length > 0) & (scores.shape[1] > 1)
-        return Choice(
-            np.where(length > 0, cluster, -1),
-            np.where(has_rival, runner_up, -1),
-            1 - EVEN_MARGIN / (margin + EVEN_MARGIN),
-        )
+        return Classification(np.where(length > 0, cluster, -1), np.where(has_rival, runner_up, -1), margin)
 
-    def evidence(self, counts: csr_array, choice: Choice) -> csr_array:
+    def choose(self, likelihoods: Floats, features: Features) -> Labels:
+        return likelihoods.argmax(axis=1)
+
+    @property
+    def deciding_weights(self) -> Floats:
+        """(terms, clusters): what `choose` goes by."""
+        return self.weights
+
+    def evidence(self, counts: csr_array, cluster: Labels, runner_up: Labels) -> csr_array:
         """How much each of a document's terms speaks for its cluster and against the runner-up."""
-        cluster, rival = (
-            np.repeat(each, np.diff(counts.indptr)) for each in (choice.cluster, choice.runner_up)
-        )
-        weights = self._deciding_weights
-        lead = np.where(rival >= 0, weights[counts.indices, cluster] - weights[counts.indices, rival], 1)
-        return with_values(counts, counts.data * lead * self.is_known[counts.indices] * (cluster >= 0))
-
-    @cached_property
-    def _deciding_weights(self) -> Floats:
-        if self.paper is None:
-            return self.weights
-        weights = np.zeros_like(self.weights)
-        weights[self.paper_columns] = self.paper.term_weights()
-        return weights
+        weights, terms = self.deciding_weights, counts.indices
+        cluster, rival = (np.repeat(each, np.diff(counts.indptr)) for each in (cluster, runner_up))
+        lead = np.where(rival >= 0, weights[terms, cluster] - weights[terms, rival], 1)
+        return with_values(counts, counts.data * lead * self.is_known[terms] * (cluster >= 0))
 
 
-@dataclass(frozen=True)
-class Subtopics:
-    centroids: csr_array  # (subtopics, terms), of unit length, in the order of their clusters
-    starts: Labels  # cluster c has the subtopics from starts[c] to starts[c + 1]
+def train_classifier(
+    training: TrainingSet, labels: Labels, k: int | None, term_weights: Floats
+) -> Classifier:
+    """No cluster is empty. Without k one that would be is dropped; with k it takes a document for itself.
 
-    def nearest(self, vectors: csr_array, cluster: Labels) -> tuple[Labels, Floats]:
-        """Each document's subtopic within its cluster (-1 with no cluster), and its cosine to it."""
-        subtopic, cosine = np.full(len(cluster), -1), np.zeros(len(cluster), np.float32)
-        for number, rows in rows_by_label(cluster):
-            if number >= 0:
-                places, table = self._table(number)
-                own = vectors if len(rows) == len(cluster) else vectors[rows]
-                cosines = (
-                    csr_array((own.data, places.take(own.indices), own.indptr), (len(rows), len(table)))
-                    @ table
-                )
-                subtopic[rows], cosine[rows] = (
-                    self.starts[number] + cosines.argmax(axis=1),
-                    cosines.max(axis=1),
-                )
-        return subtopic, cosine
-
-    def _table(self, cluster: int) -> tuple[NDArray[np.uint16], Floats]:
-        """A cluster's centroids, dense over their own terms, and each term's row there (0 for the rest)."""
-        if cluster not in self._tables:
-            own = self.centroids[self.starts[cluster] : self.starts[cluster + 1]]
-            terms = np.unique(own.indices)
-            places = np.zeros(own.shape[1], np.uint16)
-            places[terms] = 1 + np.arange(len(terms))
-            table = np.vstack([np.zeros(own.shape[0], np.float32), own[:, terms].toarray().T])
-            self._tables[cluster] = places, table
-        return self._tables[cluster]
-
-    @cached_property
-    def _tables(self) -> dict[int, tuple[NDArray[np.uint16], Floats]]:
-        return {}
+    No distribution is likelier to give a document than its own, so that document stays.
+    """
+    counts, vocabulary = training.vectors.reweighted(term_weights).weighted_counts, training.vocabulary
+    weights = log_probabilities(counts[training.repeats], labels[training.repeats], k)
+    pinned = np.zeros(len(training), bool)
+    while True:
+        classifier = Classifier(for_counts(weights, training) * term_weights[:, None], vocabulary.is_known)
+        cluster = classifier.classify(training.features).cluster
+        sizes = np.bincount(cluster, minlength=weights.shape[1])
+        candidates = np.flatnonzero((sizes[cluster] > 1) & ~pinned)
+        if sizes.all() or (k and not len(candidates)):
+            return classifier
+        if not k:
+            weights = weights[:, sizes > 0]
+            continue
+        likelihood = (counts[candidates] @ weights)[np.arange(len(candidates)), cluster[candidates]]
+        misfits = candidates[np.argsort(likelihood / counts[candidates].sum(axis=1), kind="stable")]
+        for empty, row in zip(np.flatnonzero(sizes == 0), misfits, strict=False):
+            alone = counts[[row]].toarray()[0]
+            weights[:, empty], pinned[row] = np.log(alone / alone.sum() + 1e-9), True
 
 
-def fit_vectors(counts: csr_array, idf: Floats) -> csr_array:
-    """Unit log-tf-idf, where each unknown word (column 0) lengthens the vector as a rare term would."""
-    values = np.log(counts.data + 1, dtype=np.float32) * idf.take(counts.indices)  # log1p is far slower
-    squares, unknown = values**2, counts.indices == 0
-    squares[unknown] = counts.data[unknown] * np.float32((np.log(2) * idf.max()) ** 2)
-    lengths = np.maximum(np.sqrt(row_sums(counts, squares)), 1e-12)
-    return with_values(counts, values / lengths.repeat(counts.indptr[1:] - counts.indptr[:-1]))
-
-
-def scores_of(certainty: Floats, cosine: Floats, poor_fit: float) -> NDArray[np.float64]:
-    return np.where(cosine < poor_fit, 0, np.maximum(certainty.astype(float).round(3), LEAST_SCORE))
+def for_counts(weights: Floats, training: TrainingSet) -> Floats:
+    """Log-probabilities as weights of plain counts. Centring keeps the sums small and changes no choice."""
+    return (weights - weights.mean(axis=1, keepdims=True)) * training.vocabulary.count_weights[:, None]

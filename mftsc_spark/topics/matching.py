@@ -1,132 +1,93 @@
-"""How one fit follows another: the earlier model's view of today, and the ids that carry over."""
+"""Topic matching: which of today's clusters take a known topic's id and name."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, field
 from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from mftsc_spark.features.encode import Training
-from mftsc_spark.features.matrices import Floats, Labels, document_frequencies
-from mftsc_spark.topics.changes import regroupings
-from mftsc_spark.topics.classifier import fit_vectors
-from mftsc_spark.topics.predictor import Assigner
-from mftsc_spark.topics.signatures import (
-    BASELINE_MEMORY,
-    KnownTopic,
-    Memory,
-    as_words,
-    carried_over,
-    cluster_ids,
-    match,
-    signatures_of,
-)
-from mftsc_spark.topics.warm_start import Yesterday
+from mftsc_spark.features.matrices import Labels
+from mftsc_spark.features.training import TrainingSet
+from mftsc_spark.topics.changes import Regrouping
+from mftsc_spark.topics.known import SAME_TOPIC, KnownTopic, KnownTopics, signatures_of
+from mftsc_spark.topics.previous import PreviousModel, term_rates
+
+# Two clusters that share most of their documents gain this part of that overlap, on top of the cosine of
+# their signatures: it settles what the terms leave in doubt.
+OVERLAP_WEIGHT = 0.5
+BASELINE_MEMORY = 0.85  # for each run; so a topic that creeps in over a week still counts as new
 
 
 @dataclass(frozen=True)
-class Earlier:
-    assigner: Assigner
-    memory: Memory
-
-
-@dataclass(frozen=True)
-class Identities:
-    ids: NDArray[np.int32]
-    names: dict[int, str]  # of the ids that were known
+class Matching:
+    ids: list[int]  # of the clusters, in their order
     signatures: csr_array
-    lineage: dict[str, list]
+    names: dict[int, str] = field(default_factory=dict)  # of the ids that were known
+    regrouping: Regrouping = field(default_factory=Regrouping)
 
 
-@dataclass(frozen=True)
-class Succession:
-    training: Training
-    earlier: Earlier | None
+def match_topics(
+    training: TrainingSet,
+    cluster: Labels,
+    k: int,
+    previous: PreviousModel | None,
+    new_ids: Iterator[int] | None,
+) -> Matching:
+    """Without `new_ids`, a cluster that matches no known topic gets the next unused id."""
+    signatures = signatures_of(training.vectors.tfidf[training.repeats], cluster[training.repeats], k)
+    sizes = np.bincount(cluster, training.rows, k)
+    if previous is None:
+        return Matching(_ids(sizes, {}, new_ids or count()), signatures)
 
-    def guide(self, k: int | None) -> Yesterday | None:
-        """The earlier clusters, if they are worth starting from."""
-        if self._yesterday is None or not self._yesterday.is_a_guide(k):
-            return None
-        return replace(self._yesterday, labels=self._yesterday.labels[self.training.repeats])
+    flow, fits = np.zeros((previous.k, k)), previous.fits_well & previous.is_related
+    np.add.at(flow, (previous.labels[fits], cluster[fits]), training.rows[fits])
+    overlap = (2 * flow / (flow.sum(axis=1, keepdims=True) + sizes).clip(1)).T
+    similarity = (signatures @ previous.signatures.T).toarray()
+    similarity[:, : previous.k] += OVERLAP_WEIGHT * overlap * (overlap > 0.5) * ~previous.have_gone
+    known = {number: previous.known.topics[topic] for number, topic in _best_pairs(similarity).items()}
+    ids = _ids(sizes, known, new_ids or count(previous.known.next_id))
 
-    def identify(self, cluster: Labels, k: int, unused: Iterator[int] | None) -> Identities:
-        training, known = self.training, self.earlier.memory.topics if self.earlier else ()
-        signatures = signatures_of(training.space.directions[training.repeats], cluster[training.repeats], k)
-        sizes = np.bincount(cluster, training.rows, k)
-        if self.earlier is None or self._yesterday is None:
-            return Identities(
-                cluster_ids(np.full(k, -1), sizes, known, unused or count()), {}, signatures, {}
-            )
+    returned = [number for number, topic in sorted(known.items()) if topic.absent_runs]
+    flow[previous.have_gone] = flow[:, previous.are_novel(signatures)] = flow[:, returned] = 0
+    regrouping = Regrouping.of(flow, previous.cluster_ids, ids, [ids[number] for number in returned])
+    return Matching(ids, signatures, {topic.cluster_id: topic.name for topic in known.values()}, regrouping)
 
-        labels, fits = self._earlier_placement
-        earlier_ids = self.earlier.assigner.cluster_ids.tolist()
-        flow = np.zeros((len(earlier_ids), k))
-        np.add.at(flow, (labels[fits], cluster[fits]), training.rows[fits])
-        likeness = (signatures @ self.earlier.memory.signatures(training.vocabulary).T).toarray()
-        if self._yesterday.is_a_guide(None):
-            # Shared documents settle what the terms leave in doubt.
-            shared = (2 * flow / (flow.sum(axis=1, keepdims=True) + sizes).clip(1)).T
-            likeness[:, : len(earlier_ids)] += (
-                np.where(shared > 0.5, shared / 2, 0) * ~self._yesterday.have_gone
-            )
-        else:
-            flow[:] = 0
-        matched = match(likeness)
-        ids = cluster_ids(matched, sizes, known, unused or count(self.earlier.memory.next_id))
-        returned = ids[matched >= len(earlier_ids)].tolist()
-        flow[self._yesterday.have_gone] = 0
-        flow[:, self._yesterday.are_novel(signatures) | (matched >= len(earlier_ids))] = 0
-        names = {known[topic].cluster_id: known[topic].name for topic in matched[matched >= 0]}
-        return Identities(
-            ids, names, signatures, {"returned": returned, **regroupings(flow, earlier_ids, ids.tolist())}
+
+def known_topics(
+    training: TrainingSet, matching: Matching, names: dict[int, str], previous: PreviousModel | None
+) -> KnownTopics:
+    """What this fit hands on to the next."""
+    topics, terms = [], training.vocabulary.terms
+    for row, cluster_id in enumerate(matching.ids):
+        vector = matching.signatures[[row]]
+        signature = {terms[t]: round(w, 4) for t, w in zip(vector.indices, vector.data.tolist(), strict=True)}
+        topics.append(
+            KnownTopic(cluster_id=cluster_id, name=names[cluster_id], signature=signature, absent_runs=0)
         )
+    next_id, rates = max(matching.ids) + 1, term_rates(training)
+    if previous is None:
+        return KnownTopics(topics, next_id, rates, rates)
+    baseline = (
+        BASELINE_MEMORY * previous.baseline + (1 - BASELINE_MEMORY) * rates if previous.is_related else rates
+    )
+    topics += previous.known.absent(set(matching.ids))
+    return KnownTopics(topics, max(next_id, previous.known.next_id), rates, baseline)
 
-    def remember(self, identities: Identities, names: list[str]) -> Memory:
-        ids, vocabulary = identities.ids.tolist(), self.training.vocabulary
-        topics = [
-            KnownTopic(ids[row], name, as_words(identities.signatures[[row]], vocabulary))
-            for row, name in enumerate(names)
-        ]
-        baseline, next_id = self._rates, max(ids) + 1
-        if self.earlier:
-            topics += self.earlier.memory.absent(set(ids))
-            next_id = max(next_id, self.earlier.memory.next_id)
-        if self._yesterday and self._yesterday.is_a_guide(None):
-            baseline = BASELINE_MEMORY * self._yesterday.baseline + (1 - BASELINE_MEMORY) * self._rates
-        return Memory(tuple(topics), next_id, self._rates, baseline)
 
-    @cached_property
-    def _rates(self) -> Floats:
-        """With templates left in, since those may be found one night and not the next."""
-        written = self.training.written[self.training.repeats]
-        rates = document_frequencies(written) * self.training.vocabulary.is_topical / written.shape[0]
-        return rates.astype(np.float32)
+def _best_pairs(similarity: NDArray[np.floating]) -> dict[int, int]:
+    """The known topic (column) of each cluster (row) that has one. The most similar pair goes first."""
+    matched: dict[int, int] = {}
+    rows, columns = np.nonzero(similarity >= SAME_TOPIC)
+    for place in np.argsort(-similarity[rows, columns], kind="stable"):
+        if rows[place] not in matched and columns[place] not in matched.values():
+            matched[int(rows[place])] = int(columns[place])
+    return matched
 
-    @cached_property
-    def _earlier_placement(self) -> tuple[Labels, NDArray[np.bool_]]:
-        """Each document's earlier cluster, and whether it fits there well."""
-        assert self.earlier
-        assigner = self.earlier.assigner
-        written = assigner.vocabulary.count(self.training.texts)
-        counts = assigner.vocabulary.own(written)
-        labels = assigner.chooser.choose(counts, written).cluster
-        _, cosine = assigner.subtopics.nearest(fit_vectors(counts, assigner.vocabulary.idf), labels)
-        return labels, (labels >= 0) & (cosine >= assigner.poor_fit)
 
-    @cached_property
-    def _yesterday(self) -> Yesterday | None:
-        if self.earlier is None:
-            return None
-        memory, before, now = self.earlier.memory, self.earlier.assigner.vocabulary, self.training.vocabulary
-        rates = carried_over(memory.rates, before, now)
-        return Yesterday(
-            labels=self._earlier_placement[0],
-            signatures=memory.signatures(now)[: len(self.earlier.assigner.cluster_ids)],
-            rates=rates,
-            baseline=carried_over(memory.baseline, before, now),
-            total_rate=float(memory.rates.sum()),
-            todays_rates=self._rates,
-        )
+def _ids(sizes: NDArray, known: dict[int, KnownTopic], new_ids: Iterator[int]) -> list[int]:
+    """New ids go to the largest clusters first."""
+    by_size = np.argsort(-sizes, kind="stable").tolist()
+    ids = {number: known[number].cluster_id if number in known else next(new_ids) for number in by_size}
+    return [ids[number] for number in range(len(sizes))]

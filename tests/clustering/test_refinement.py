@@ -5,8 +5,8 @@ import pytest
 from scipy.cluster.hierarchy import linkage
 from scipy.sparse import csr_array
 
-from mftsc_spark.clustering.linkage import Likeness, average_linkage
-from mftsc_spark.clustering.reassignment import settle_by_cosine, settle_by_likelihood
+from mftsc_spark.clustering.linkage import Gram, average_linkage, tree_of
+from mftsc_spark.clustering.reassignment import reassign_by_cosine, reassign_by_likelihood
 from mftsc_spark.features.matrices import strongest, unit_rows
 
 
@@ -17,7 +17,7 @@ def random_vectors(seed, shape):
 @pytest.mark.parametrize("seed", range(3))
 def test_merging_by_cohesion_equals_trying_every_pair(seed):
     vectors = random_vectors(seed, (12, 6))
-    found = Likeness.of(vectors, np.arange(12)).by_cohesion()
+    found = Gram.of(vectors, np.arange(12)).by_cohesion()
     groups = [[row] for row in range(12)]
 
     def length(rows):
@@ -35,15 +35,15 @@ def test_average_linkage_equals_scipy():
     found = average_linkage(vectors @ vectors.T, np.ones(20))
     expected = linkage(vectors, "average", "cosine")
     assert 1 + found.costs == pytest.approx(expected[:, 2], abs=1e-6)
-    assert [sorted(pair) for pair in found.merges()] == expected[:, :2].tolist()
+    assert [sorted(pair) for pair in tree_of(found.pairs)] == expected[:, :2].tolist()
 
 
-@pytest.mark.parametrize("settle", [settle_by_cosine, settle_by_likelihood])
-def test_settling_mends_wrong_labels_although_each_document_has_words_of_its_own(settle):
+@pytest.mark.parametrize("reassign", [reassign_by_cosine, reassign_by_likelihood])
+def test_reassigning_mends_wrong_labels_although_each_document_has_words_of_its_own(reassign):
     truth = np.arange(90) % 3
     counts = np.hstack([np.repeat(np.eye(3)[truth], 2, axis=1), 3 * np.eye(90)])
     start = np.where(np.arange(90) < 20, (truth + 1) % 3, truth)
-    assert settle(unit_rows(csr_array(counts.astype(np.float32))), start, 5).tolist() == truth.tolist()
+    assert reassign(unit_rows(csr_array(counts.astype(np.float32))), start, 5).tolist() == truth.tolist()
 
 
 def test_strongest_keeps_each_rows_largest():

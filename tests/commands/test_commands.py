@@ -21,6 +21,7 @@ from mftsc_spark.commands.rename import rename
 from mftsc_spark.commands.summary import with_timeline
 from mftsc_spark.settings.command_settings import AssignSettings, ClusterSettings
 from mftsc_spark.spark.inputs.document_frame import document_frame
+from mftsc_spark.topics.topic import Topic
 
 
 @pytest.fixture
@@ -47,7 +48,7 @@ def run(spark, tmp_path):
 
 
 def ids(outcome):
-    return [each["cluster_id"] for each in outcome.clusters]
+    return [each.cluster_id for each in outcome.topics]
 
 
 @pytest.mark.parametrize("files", [1, 7])
@@ -63,8 +64,8 @@ def test_every_row_comes_out_as_the_loaded_model_assigns_it(spark, run, write, t
     assert written.columns == ["run_id", "id", *vars(rows[0])]
     assert_df_equality(written, expected, ignore_row_order=True)
     statuses = {"assigned": 300, "empty": 2, "no_known_terms": 1, "too_large": 1, "unreadable": 0}
-    assert outcome.record["counts_by_status"] == statuses
-    subtopics = {s["subtopic_id"]: s["size"] for c in outcome.clusters for s in c["subtopics"]}
+    assert outcome.record.counts_by_status == statuses
+    subtopics = {s.subtopic_id: s.size for c in outcome.topics for s in c.subtopics}
     assert subtopics == Counter(row.subtopic_id for row in rows[:300])
 
 
@@ -119,8 +120,8 @@ def test_order_files_hash_seed_and_labels_change_nothing(run, write, synthetic, 
         [*command, "--out", tmp_path / "two"], env=os.environ | {"PYTHONHASHSEED": "7"}, check=True
     )
     one, two = (TopicModel.load(tmp_path / name) for name in ("one", "two"))
-    assert one.record["sampled"]
-    assert one.to_files() == two.to_files()
+    assert one.record.sampled
+    assert one.stored.files() == two.stored.files()
     first, second = (
         pq.read_table(next(tmp_path.glob(f"{name}/runs/*/assignments"))) for name in ("one", "two")
     )
@@ -149,7 +150,7 @@ def test_bad_input_publishes_nothing(run, write, tmp_path, texts, given, message
 @pytest.mark.parametrize(("texts", "k"), [(["toner"] * 3, None), (["toner low", "router down", "the"], 2)])
 def test_the_papers_methods_take_tiny_corpora(run, write, method, texts, k):
     outcome = run(write(texts), method=method, k=k, refine=bool(k))
-    assert [each["size"] for each in outcome.clusters] == ([1, 1] if k else [3])
+    assert [each.size for each in outcome.topics] == ([1, 1] if k else [3])
 
 
 def test_nights_renames_retries_and_backfills(spark, run, write, synthetic, tmp_path):
@@ -164,13 +165,13 @@ def test_nights_renames_retries_and_backfills(spark, run, write, synthetic, tmp_
     with pytest.raises(UserError, match="no cluster 9"):
         rename(spark, out, 9, "Other")
     third = night("3", "abcd")
-    assert third.clusters[1]["name"] == "Billing"
-    assert [topic["cluster_id"] for topic in third.record["changes"]["new"]] == [3]
+    assert third.topics[1].name == "Billing"
+    assert [topic.cluster_id for topic in third.record.changes.new] == [3]
     assert ids(night("2", "abce")) == [0, 1, 2, 4]
-    assert night("3", "abcd").clusters == third.clusters
+    assert night("3", "abcd").topics == third.topics
     assert ids(night("4", "abcdf")) == [0, 1, 2, 3, 5]
     assert ids(night("5", "xy", fresh=True)) == [0, 1]
-    assert "Billing" not in [each["name"] for each in night("6", "xy").clusters]
+    assert "Billing" not in [each.name for each in night("6", "xy").topics]
 
 
 def test_assign_reports_what_fits_no_topic_and_evaluate_scores_it(spark, run, write, synthetic, tmp_path):
@@ -179,9 +180,9 @@ def test_assign_reports_what_fits_no_topic_and_evaluate_scores_it(spark, run, wr
     texts, topics = synthetic.corpus({"a": 100, "b": 100, "new": 200}, seed=1)
     settings = AssignSettings(out=str(tmp_path / "assigned"), keep=["topic"], quotes=False)
     outcome = assign(spark, str(tmp_path / "out"), write(texts, topic=topics, id=list(range(400))), settings)
-    assert 0.45 < outcome.record["separation"]["poor_fit_share"] < 0.55
-    assert (outcome.clusters[0]["name"], outcome.clusters[0]["examples"]) == ("Billing", [])
-    assert evaluate(spark, settings.out, "topic")["purity"] == pytest.approx(0.55, abs=0.1)
+    assert 0.45 < outcome.record.separation.poor_fit_share < 0.55
+    assert (outcome.topics[0].name, outcome.topics[0].examples) == ("Billing", [])
+    assert evaluate(spark, settings.out, "topic").purity == pytest.approx(0.55, abs=0.1)
     with pytest.raises(UserError, match="--keep"):
         evaluate(spark, settings.out, "missing")
 
@@ -203,6 +204,10 @@ def test_a_timeline_has_every_period_and_leaves_placeholder_dates_out():
     counts = Counter(
         {(date(2026, 1, 5), 0): 100, (date(2026, 1, 7), 1): 100, (date(1970, 1, 1), 0): 1, (None, 1): 2}
     )
-    clusters, timeline = with_timeline([{"cluster_id": 0}, {"cluster_id": 1}], counts)
-    assert timeline == {"unit": "day", "periods": ["2026-01-05", "2026-01-06", "2026-01-07"], "undated": 3}
-    assert [each["timeline"] for each in clusters] == [[100, 0, 0], [0, 0, 100]]
+    clusters, timeline = with_timeline([Topic.model_construct(cluster_id=n) for n in (0, 1)], counts)
+    assert timeline.as_json() == {
+        "unit": "day",
+        "periods": ["2026-01-05", "2026-01-06", "2026-01-07"],
+        "undated": 3,
+    }
+    assert [each.timeline for each in clusters] == [[100, 0, 0], [0, 0, 100]]

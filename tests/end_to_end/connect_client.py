@@ -9,7 +9,7 @@ from pyspark.ml import Pipeline, PipelineModel
 from pyspark.sql import SparkSession
 
 from mftsc_spark import TermSetClustering, TermSetClusteringModel, TopicModel, UserError
-from mftsc_spark.spark.runs import open_run
+from mftsc_spark.spark.runs.stored_run import open_run
 
 url, tickets, first_night, folder = sys.argv[1:]
 spark = SparkSession.builder.remote(url).getOrCreate()
@@ -35,7 +35,7 @@ assert [tuple(row)[1:] for row in rows] == [astuple(each) for each in classic.as
 
 for _ in range(2):
     model.write().overwrite().save(f"{folder}/model")
-assert TopicModel.load(f"{folder}/model").checksum == model.topic_model.checksum
+assert TopicModel.load(f"{folder}/model").stored.checksum == model.topic_model.stored.checksum
 assert TermSetClusteringModel.load(first_night).clusters == classic.clusters
 
 for method in ("mftsc", "cgftp"):

@@ -7,15 +7,15 @@ import sys
 import pytest
 
 from mftsc_spark import UserError
-from mftsc_spark.settings.output_settings import OutputSettings
-from mftsc_spark.spark.runs import begin_run
+from mftsc_spark.settings.command_settings import OutputSettings
+from mftsc_spark.spark.runs.pending_run import begin_run
 
 # The commit is over too soon to be caught from outside, so the job waits there for its kill.
 JOB = """
 import sys, threading
 from mftsc_spark.cli import main
-from mftsc_spark.spark.hadoop import Folder
-Folder.copy = lambda *_: threading.Event().wait()
+from mftsc_spark.spark.hadoop import HadoopPath
+HadoopPath.copy = lambda *_: threading.Event().wait()
 main(sys.argv[1:])
 """
 

@@ -8,16 +8,23 @@ from mftsc_spark.errors import UserError
 from mftsc_spark.methods import cgftp as cgftp_module
 from mftsc_spark.methods import set_vectors as features_module
 from mftsc_spark.methods.bisection import SPLIT_RULES, Tree
-from mftsc_spark.methods.cgftp import cgftp
-from mftsc_spark.methods.set_vectors import features
+from mftsc_spark.methods.cgftp import Cgftp
+from mftsc_spark.methods.set_vectors import set_vectors
 from mftsc_spark.methods.vector_sample import draw_sample
+from mftsc_spark.settings.fit_settings import FitSettings
 from mftsc_spark.termsets.blocks import LocalBlocks
 from mftsc_spark.termsets.direct.maximal import maximal_sets
+from mftsc_spark.termsets.mined import Mined
 from mftsc_spark.termsets.term_sets import TermSets
 
-OPTIONS = {"min_gain": 0, "rule": "loosest", "trials": 5, "iterations": 100, "passes": 100}
 # canteen, friday, great, jamia, lunch, today
 EXAMPLE = csr_array(np.array([[1, 1, 1, 0, 0, 0], [1, 1, 0, 1, 1, 1], [1, 1, 1, 1, 1, 1]], np.int32))
+
+
+def cgftp(blocks, term_sets, **given):
+    settings = FitSettings(method="cgftp", refine=False, split_iterations=100, split_passes=100, **given)
+    result = Cgftp.cluster(Mined([], blocks, term_sets), None, settings)
+    return result.rule, result.merges, result.record
 
 
 def topical(seed, documents=300, topics=4):
@@ -37,11 +44,11 @@ def test_the_papers_example_to_the_digit():
     assert term_sets.sets == ((0, 1, 3, 4, 5), (0, 1, 2))
 
     def table_2(counts):
-        return (features(counts, term_sets.matrix).toarray()[:, ::-1] / 6).round(2).tolist()
+        return (set_vectors(counts, term_sets.matrix).toarray()[:, ::-1] / 6).round(2).tolist()
 
     assert table_2(EXAMPLE) == [[0.5, 0], [0, 0.83], [0.5, 0.83]]
     assert table_2(csr_array(np.array([[0, 0, 0, 1, 1, 0]]))) == [[0, 0.33]]
-    classifier, merges, _ = cgftp(LocalBlocks([EXAMPLE]), term_sets, clusters=2, **OPTIONS)
+    classifier, merges, _ = cgftp(LocalBlocks([EXAMPLE]), term_sets, k=2)
     d1, d2, d3 = classifier.scores(EXAMPLE).argmax(axis=1)
     assert d1 != d2 == d3
     assert merges == [(0, 1)]
@@ -62,33 +69,31 @@ def test_features_equal_brute_force(seed, pairs_at_once, monkeypatch):
         return [len(one & held) * (not any(one & held < other & held for other in sets)) for one in sets]
 
     expected = [row(set(np.flatnonzero(document))) for document in counts]
-    assert features(csr_array(counts), term_sets.matrix).toarray().tolist() == expected
+    assert set_vectors(csr_array(counts), term_sets.matrix).toarray().tolist() == expected
 
 
-@pytest.mark.parametrize("sample_rows", [40, 1000])
+@pytest.mark.parametrize("entries", [400, 10**6])
 @pytest.mark.parametrize("rule", SPLIT_RULES)
-def test_k_clusters_and_the_same_model_however_the_rows_are_split(rule, sample_rows, monkeypatch):
-    monkeypatch.setattr(cgftp_module, "SAMPLE_ROWS", sample_rows)
-    monkeypatch.setattr(cgftp_module, "SAMPLE_ROWS_PER_CLUSTER", 1)
+def test_k_clusters_and_the_same_model_however_the_rows_are_split(rule, entries, monkeypatch):
+    monkeypatch.setattr(cgftp_module, "TREE_ENTRIES", entries)
     counts, term_sets = topical(1)
     (whole, _, record), (split, _, _) = (
-        cgftp(blocks, term_sets, clusters=13, **OPTIONS | {"rule": rule})
+        cgftp(blocks, term_sets, k=13, split_rule=rule)
         for blocks in (LocalBlocks([counts]), shuffled(counts))
     )
-    assert record["tree_sampled"] == (sample_rows == 40)
+    assert record.tree_sampled == (entries == 400)
     assert set(whole.scores(counts).argmax(axis=1)) == set(range(13))
     for one, other in zip(astuple(whole), astuple(split), strict=True):
         assert one.dtype in (np.int64, np.float32)
         np.testing.assert_array_equal(one, other)
 
 
-@pytest.mark.parametrize("sample_rows", [30, 1000])
-def test_every_bisection_is_a_two_means_of_all_its_documents(sample_rows, monkeypatch):
-    monkeypatch.setattr(cgftp_module, "SAMPLE_ROWS", sample_rows)
-    monkeypatch.setattr(cgftp_module, "SAMPLE_ROWS_PER_CLUSTER", 1)
+@pytest.mark.parametrize("entries", [300, 10**6])
+def test_every_bisection_is_a_two_means_of_all_its_documents(entries, monkeypatch):
+    monkeypatch.setattr(cgftp_module, "TREE_ENTRIES", entries)
     counts, term_sets = topical(2)
-    classifier, merges, _ = cgftp(shuffled(counts), term_sets, clusters=5, **OPTIONS)
-    vectors = features(counts, term_sets.matrix).toarray()
+    classifier, merges, _ = cgftp(shuffled(counts), term_sets, k=5)
+    vectors = set_vectors(counts, term_sets.matrix).toarray()
     usable = vectors.any(axis=1)
     units = vectors[usable] / np.linalg.norm(vectors[usable], axis=1, keepdims=True)
     members = [classifier.scores(counts).argmax(axis=1)[usable] == cluster for cluster in range(5)]
@@ -105,7 +110,7 @@ def test_too_many_sets_are_refused(monkeypatch):
     monkeypatch.setattr(cgftp_module, "MAX_WEIGHTS", 3)
     blocks = LocalBlocks([EXAMPLE])
     with pytest.raises(UserError, match="2 term sets, and cgftp takes at most 1 "):
-        cgftp(blocks, maximal_sets(blocks, 2), clusters=2, **OPTIONS)
+        cgftp(blocks, maximal_sets(blocks, 2), k=2)
 
 
 def test_merges_undo_the_bisections():
@@ -118,13 +123,13 @@ def test_the_least_gain_finds_the_planted_topics():
     )
     term_sets = TermSets.of([([term], 50) for term in range(3)], 3)
     for min_gain, clusters in ((0.01, 3), (0, 4)):
-        _, _, record = cgftp(LocalBlocks([counts]), term_sets, clusters=9, **OPTIONS | {"min_gain": min_gain})
-        assert record["clusters"] == clusters
+        _, _, record = cgftp(LocalBlocks([counts]), term_sets, k=None, split_gain=min_gain)
+        assert record.clusters == clusters
 
 
 def test_a_score_comes_from_its_row_alone_and_no_terms_rule_out_every_cluster():
     counts, term_sets = topical(3)
-    classifier, _, _ = cgftp(LocalBlocks([counts]), term_sets, clusters=4, **OPTIONS)
+    classifier, _, _ = cgftp(LocalBlocks([counts]), term_sets, k=4)
     alone = np.vstack([classifier.scores(counts[[row]]) for row in range(40)])
     np.testing.assert_array_equal(alone, classifier.scores(counts)[:40])
     assert np.isneginf(classifier.scores(csr_array((2, 24), dtype=np.int32))).all()

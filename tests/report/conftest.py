@@ -3,6 +3,9 @@ from datetime import date, timedelta
 
 import pytest
 
+from mftsc_spark.report.record import RunRecord
+from mftsc_spark.topics.topic import Topic
+
 VOCABULARY = """account access backup battery billing browser cable calendar camera card charge cloud
 crash database delivery disk download driver email error firewall folder install invoice keyboard laptop
 licence login meeting memory monitor network order password payment phone printer refund report reset
@@ -66,11 +69,14 @@ def synthetic_results(k=12, seed=0):
         "created": "2025-10-13T02:00:00+00:00",
         "settings": {"k": k, "method": "cohesive", "text": ["body"], "quotes": True},
         "versions": {"mftsc-spark": "0.1.0"},
-        "input": {"inputs": ["exports/tickets.csv"], "format": "csv"},
+        "input": {"inputs": ["exports/tickets.csv"], "format": "csv"}
+        | {"columns": {"text": ["body"], "id": None, "label": "queue", "time": "opened"}},
         "rows": assigned + 37,
         "counts_by_status": {"assigned": assigned, "empty": 30, "no_known_terms": 7},
         "stage_seconds": {"read": 2.5, "fit": 4.0, "assign": 3.5},
-        "fit": {"method": "cohesive", "sample_rows": assigned, "sampled": False, "languages": ["en"]},
+        "fit": {"method": "cohesive", "sample_rows": assigned, "sampled": False, "languages": ["en"]}
+        | {"continued": True, "distinct_documents": assigned, "exact": True, "terms": 50, "templates": 0}
+        | {"expected_poor_fit_share": 0.05, "clusters": k, "term_sets": 5 * k},
         "tree": branch(clusters),
         "separation": {
             "mean_score": 0.7,
@@ -106,3 +112,8 @@ def synthetic_results(k=12, seed=0):
 @pytest.fixture
 def make_results():
     return synthetic_results
+
+
+@pytest.fixture
+def typed():
+    return lambda clusters, run: ([Topic(**cluster) for cluster in clusters], RunRecord(**run))

@@ -162,7 +162,7 @@ def test_changes_over_time(visit, make_results):
 def test_hostile_text_stays_text(visit, make_results):
     clusters, run = make_results(9)
     run["settings"] |= {"text": [HOSTILE], HOSTILE: HOSTILE}
-    run["input"] = {"inputs": ["<img src=planted.png>"], "columns": {HOSTILE: HOSTILE}}
+    run["input"] |= {"inputs": ["<img src=planted.png>"], "renamed": {HOSTILE: HOSTILE}}
     run["run_id"] = run["parent_run_id"] = run["changes"]["gone"][0]["name"] = HOSTILE
     run["evaluation"] |= {"label": HOSTILE, "classes": [HOSTILE] * 9}
     run["tree"] = json.loads(
@@ -230,10 +230,11 @@ def test_narrow_and_dark(visit, make_results):
     page.wait_for_function("light => Chart.defaults.color !== light", arg=light_ticks)
 
 
-def test_a_fitted_model_in_a_notebook(visit, make_results):
+def test_a_fitted_model_in_a_notebook(visit, make_results, typed):
     clusters, run = make_results()
-    run = {key: run[key] for key in ("settings", "fit", "tree")}
-    page = visit(f'<!doctype html><meta charset="utf-8">{notebook_html(clusters, run)}')
+    separation = {"mean_score": 0.7, "expected_poor_fit_share": 0.05}
+    run = {key: run[key] for key in ("settings", "fit", "tree")} | {"separation": separation}
+    page = visit(f'<!doctype html><meta charset="utf-8">{notebook_html(*typed(clusters, run))}')
     frame = page.frame_locator("iframe")
     frame.locator('nav a[href="#topics"]').click()
     frame.locator('#topic-table a[href="#topic-2"]').click()

@@ -1,6 +1,13 @@
 from mftsc_spark.report.confusion import MOST_LABELS, Row, confusion_of, main_labels
+from mftsc_spark.report.record import Evaluation
 
-EVALUATION = {"classes": ["rare", "common"], "cluster_ids": [None, 4, 9], "confusion": [[0, 3, 1], [2, 1, 9]]}
+
+def evaluation(classes, cluster_ids, confusion):
+    scores = {"f_measure": 1, "nmi": 1, "ari": 1, "purity": 1}
+    return Evaluation(label="kind", classes=classes, cluster_ids=cluster_ids, confusion=confusion, **scores)
+
+
+EVALUATION = evaluation(["rare", "common"], [None, 4, 9], [[0, 3, 1], [2, 1, 9]])
 
 
 def test_agreement_lies_on_the_diagonal():
@@ -11,15 +18,12 @@ def test_agreement_lies_on_the_diagonal():
 
 
 def test_labels_of_one_topic_stand_together():
-    evaluation = {"classes": [*"abcd"], "cluster_ids": [0, 1], "confusion": [[9, 0], [0, 8], [7, 0], [0, 6]]}
-    assert confusion_of(evaluation).labels == [*"acbd"]
+    assert confusion_of(evaluation([*"abcd"], [0, 1], [[9, 0], [0, 8], [7, 0], [0, 6]])).labels == [*"acbd"]
 
 
 def test_only_the_largest_labels_are_shown():
     sizes = range(1, MOST_LABELS + 3)
-    confusion = confusion_of(
-        {"classes": [*map(str, sizes)], "cluster_ids": [0], "confusion": [[n] for n in sizes]}
-    )
+    confusion = confusion_of(evaluation([*map(str, sizes)], [0], [[n] for n in sizes]))
     assert {str(size) for size in sizes} - set(confusion.labels) == {"1", "2"}
     assert not confusion.complete
 

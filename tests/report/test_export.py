@@ -4,7 +4,8 @@ import io
 import pytest
 
 from mftsc_spark.report.export import topics_csv
-from mftsc_spark.report.rows import topics_of
+from mftsc_spark.report.ranking import ranked
+from mftsc_spark.topics.topic import Topic
 
 
 @pytest.mark.parametrize(
@@ -25,6 +26,6 @@ def test_no_cell_is_a_formula(make_results, text, cell):
     (cluster,), _ = make_results(1)
     cluster |= {"name": text, "terms": [text]}
     cluster["subtopics"][0]["name"] = text
-    (row,) = csv.DictReader(io.StringIO(topics_csv(topics_of([cluster], None)).decode("utf-8-sig")))
+    (row,) = csv.DictReader(io.StringIO(topics_csv(ranked([Topic(**cluster)], None)).decode("utf-8-sig")))
     assert row["name"] == row["terms"] == row["subtopics"].split(" | ")[0] == cell
     assert row["size"] == str(cluster["size"])

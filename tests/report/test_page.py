@@ -37,9 +37,9 @@ def test_an_assign_run_says_when_to_cluster_again(make_results, poor_fit_share, 
 def test_a_run_in_which_no_row_got_a_topic(make_results):
     clusters, run = make_results()
     for cluster in clusters:
-        cluster |= {"size": 0, "mean_score": None, "examples": [], "borderline": [], "timeline": [0] * 40}
+        cluster |= {"size": 0, "mean_score": 0, "examples": [], "borderline": [], "timeline": [0] * 40}
     run |= {"rows": 5, "counts_by_status": {"empty": 5}, "evaluation": None, "changes": None}
-    run["separation"] |= {"mean_score": None, "score_histogram": [0] * 10, "poor_fit_share": None}
+    run["separation"] |= {"mean_score": 0, "score_histogram": [0] * 10, "poor_fit_share": 0}
     page = render_report(clusters, run)
     assert "12 topics in 0 documents" in page
     assert "No document was given a topic" in page

@@ -1,7 +1,7 @@
 import pytest
 
-from mftsc_spark.report.terminal import plain, print_clusters
-from mftsc_spark.report.wording import percent
+from mftsc_spark.report.terminal import print_run
+from mftsc_spark.report.wording import percent, plain
 
 
 @pytest.mark.parametrize(
@@ -23,11 +23,11 @@ def test_a_share_is_never_rounded_to_none_or_all():
     assert [*map(percent, (0, 0.0001, 0.1234, 0.9999, 1))] == ["0%", "<0.1%", "12.3%", ">99.9%", "100%"]
 
 
-def test_the_closing_table(make_results, capsys):
+def test_the_closing_table(make_results, typed, capsys):
     clusters, run = make_results(32)
     clusters[0] |= {"name": "\x1b[2J[/bold] :smile:", "terms": ["\x1b]0;title\x07[red]word"]}
     run["evaluation"]["label"] = "\x1b[2J[red]queue"
-    print_clusters(clusters, run)
+    print_run(*typed(clusters, run))
     out = capsys.readouterr().out
     assert "\x1b" not in out
     first_row = next(line for line in out.splitlines() if line.split()[:1] == ["0"])

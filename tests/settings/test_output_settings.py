@@ -1,7 +1,7 @@
 import pytest
 from pydantic import ValidationError
 
-from mftsc_spark.settings.output_settings import OutputSettings
+from mftsc_spark.settings.command_settings import OutputSettings
 
 
 @pytest.mark.parametrize("run_id", ["2027-01-31", "7", "night_2.b", "20270131T000000+0000"])

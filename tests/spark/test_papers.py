@@ -10,15 +10,17 @@ import pytest
 from chispa import assert_df_equality
 from scipy.sparse import csr_array
 
+from benchmarks.labelled import everything
 from mftsc_spark.errors import UserError
-from mftsc_spark.methods import cgftp
+from mftsc_spark.methods import METHODS, cgftp
 from mftsc_spark.settings.fit_settings import FitSettings
 from mftsc_spark.spark.columns import TEXT
-from mftsc_spark.spark.papers import apply_method, run_paper
+from mftsc_spark.spark.miners import MinableCorpus
 from mftsc_spark.spark.rdd_blocks import RddBlocks
 from mftsc_spark.termsets.blocks import LocalBlocks
 from mftsc_spark.termsets.direct.maximal import maximal_sets
 from mftsc_spark.termsets.merging import merge_by_overlap, overlap
+from mftsc_spark.termsets.mined import Mined
 from mftsc_spark.text.tokenizer import Tokenizer
 
 WORDS = ["bread", "cat", "dog", "fish", "goat", "lamp", "milk", "rock", "salt", "ship", "tree", "wolf"]
@@ -38,12 +40,20 @@ def fitted(spark, texts, partitions=1, **settings):
     frame = spark.createDataFrame(
         pa.table({TEXT: pa.array(texts, pa.string())}).to_pandas(), f"{TEXT} string"
     )
-    return run_paper(frame.repartition(partitions), Tokenizer(), FitSettings(**settings))
+    with MinableCorpus.of_texts(frame.repartition(partitions), Tokenizer()) as corpus:
+        return METHODS[settings["method"]].over(corpus, everything(texts), FitSettings(**settings))
+
+
+def apply_method(blocks, counts, term_sets, settings):
+    sample = everything(" ".join(np.repeat(WORDS[: len(row)], row)) for row in counts)
+    return METHODS[settings.method].cluster(
+        Mined(WORDS[: counts.shape[1]], blocks, term_sets), sample, settings
+    )
 
 
 def clusters_of(result, texts):
     counts = np.array([[text.split().count(term) for term in result.terms] for text in texts], np.int32)
-    scores = result.classifier.scores(csr_array(counts))
+    scores = result.rule.scores(csr_array(counts))
     return np.where(np.isfinite(scores.max(axis=1)), scores.argmax(axis=1), -1).tolist()
 
 
@@ -96,7 +106,7 @@ def test_mftsc_equals_brute_force(spark, partitions, miner):
     options = {"k": 3, "refine": False, "min_support": SUPPORT, "mismatch": 1, "miner": miner}
     result = fitted(spark, TEXTS, partitions, method="mftsc", **options)
     assert result.terms == WORDS
-    assert result.record["mining"]["miner"] == {"auto": "fpgrowth", "direct": "direct"}[miner]
+    assert result.record.mining.miner == {"auto": "fpgrowth", "direct": "direct"}[miner]
     found, expected = clusters_of(result, TEXTS), mftsc_by_brute_force(3)
     assert_same_rows(spark, enumerate(found), enumerate(expected), "row int, cluster int")
 
@@ -114,15 +124,14 @@ def test_merging_in_rounds_equals_brute_force(spark, partitions):
 
 @pytest.mark.parametrize("partitions", [1, 7])
 def test_cgftp_on_executors_equals_one_local_block(spark, partitions, monkeypatch):
-    """tests/core/papers checks the local result against brute force."""
-    monkeypatch.setattr(cgftp, "SAMPLE_ROWS", 15)
-    monkeypatch.setattr(cgftp, "SAMPLE_ROWS_PER_CLUSTER", 1)
+    """tests/methods checks the local result against brute force."""
+    monkeypatch.setattr(cgftp, "TREE_ENTRIES", 100)
     local = LocalBlocks([csr_array(COUNTS)])
     settings = FitSettings(method="cgftp", k=5, split_passes=2)
-    method = partial(apply_method, terms=WORDS, term_sets=maximal_sets(local, SUPPORT), settings=settings)
+    method = partial(apply_method, counts=COUNTS, term_sets=maximal_sets(local, SUPPORT), settings=settings)
     found, expected = method(on_executors(spark, COUNTS[::-1], partitions)), method(local)
-    assert found.record["tree_sampled"] and len(found.merges) == 4
-    for one, other in zip(astuple(found.classifier), astuple(expected.classifier), strict=True):
+    assert found.record.tree_sampled and len(found.merges) == 4
+    for one, other in zip(astuple(found.rule), astuple(expected.rule), strict=True):
         np.testing.assert_array_equal(one, other)
 
 
@@ -153,8 +162,8 @@ def test_a_given_support_that_no_term_reaches_is_refused(spark):
 def test_a_degenerate_corpus_gets_the_clusters_that_it_allows(counts, distinct, method, k, refine):
     counts = csr_array(np.array(counts, np.int32))
     blocks, settings = LocalBlocks([counts, counts[:0]]), FitSettings(method=method, k=k, refine=refine)
-    result = apply_method(blocks, WORDS[: counts.shape[1]], maximal_sets(blocks, 1), settings)
-    scores = result.classifier.scores(counts)[np.diff(counts.indptr) > 0]
+    result = apply_method(blocks, counts.toarray(), maximal_sets(blocks, 1), settings)
+    scores = result.rule.scores(counts)[np.diff(counts.indptr) > 0]
     expected = distinct if method == "mftsc" and refine else min(k or distinct, distinct)
     assert np.isfinite(scores.max(axis=1)).all() or k == 1
     assert set(scores.argmax(axis=1)) == set(range(scores.shape[1])) == set(range(expected))

@@ -31,7 +31,7 @@ def test_the_sample_equals_ranking_every_text(spark, partitions, rows, size):
     expected.sort(key=hashes.get)
 
     sample = draw_sample(frame, rows=rows, size=size, max_document_bytes=50)
-    assert sample.texts.to_pylist() == expected
-    assert sample.copies.tolist() == [copies[text] for text in expected]
+    assert sample.documents.texts.to_pylist() == expected
+    assert sample.documents.weights.tolist() == [copies[text] for text in expected]
     assert "the outage" in expected
     assert sample.rows.sum() == pytest.approx(3502, rel=0.25 if sample.rate < 1 else 0)

@@ -55,7 +55,7 @@ def test_the_command_publishes_baskets_and_accounts_for_every_row(spark, tmp_pat
     (tmp_path / "baskets.txt").write_text("A b c e\nA b c\nc d\nc d e\n" + "c d " * 20 + "\n")
     settings = MineSettings(out=str(tmp_path / "out"), baskets=True, min_support=2, max_document_bytes=50)
     outcome = mine(spark, [str(tmp_path / "baskets.txt")], settings)
-    run = Path(tmp_path, "out", "runs", outcome.record["run_id"])
+    run = Path(tmp_path, "out", "runs", outcome.record.run_id)
     assert pq.read_table(run / "term_sets").to_pydict() == {
         "terms": [["A", "b", "c"], ["c", "d"], ["c", "e"]],
         "support": [2, 2, 2],

@@ -52,10 +52,10 @@ def test_covers_equal_brute_force(documents, words_at_once, monkeypatch):
         [int(any(row[list(term_sets.sets[number])].all() for number in group)) for group in groups]
         for row in counts
     ]
-    assert covers(csr_array(counts), term_sets, groups).toarray().tolist() == expected
+    assert covers(csr_array(counts), term_sets.matrix, groups).toarray().tolist() == expected
 
 
 def test_no_sets_give_no_groups():
     nothing = TermSets.of([], 0)
     assert group_sets(nothing, mismatch=2, min_seed_terms=1) == []
-    assert covers(csr_array((3, 0), dtype=np.int32), nothing, []).shape == (3, 0)
+    assert covers(csr_array((3, 0), dtype=np.int32), nothing.matrix, []).shape == (3, 0)

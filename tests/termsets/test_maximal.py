@@ -56,7 +56,7 @@ def test_equals_brute_force(corpus, parts):
 
 def use_tiny_passes(patch):
     for module, names in {
-        maximal: ["STRIP_PAIRS", "BATCH_MEETINGS", "BITSET_BITS"],
+        maximal: ["STRIP_PAIRS", "BATCH_CANDIDATES", "BITSET_BITS"],
         bitsets: ["CACHE_WORDS", "LOOKUP_CELLS"],
         incidence: ["PRODUCT_ENTRIES"],
     }.items():

@@ -1,14 +1,18 @@
+import re
+
 import pytest
 
+from mftsc_spark.errors import UserError
+from mftsc_spark.settings.fit_settings import MiningSettings
 from mftsc_spark.termsets.direct.maximal import OverBudget
-from mftsc_spark.termsets.support import as_rows, search_threshold, workable_threshold
+from mftsc_spark.termsets.support import as_rows, mine_as_given, mine_as_wanted
 from mftsc_spark.termsets.term_sets import TermSets
 
 
-def miner(sets_at, budget=6000):
-    def attempt(threshold):
+def miner(sets_at):
+    def attempt(threshold, max_sets, max_work):
         attempt.tried.append(threshold)
-        if (count := sets_at(threshold)) > budget:
+        if (count := sets_at(threshold)) > max_sets:
             raise OverBudget("too many")
         return TermSets(((0,),) * count, (threshold,) * count, 1)
 
@@ -16,8 +20,8 @@ def miner(sets_at, budget=6000):
     return attempt
 
 
-def search(attempt, start, wanted=1500):
-    return search_threshold(attempt, start=start, lowest=2, highest=100_000, wanted=wanted)
+def search(attempt, start):
+    return mine_as_wanted(attempt, start, 2, 100_000, 1500, MiningSettings())[:2]
 
 
 def test_shares_are_the_decimals_written_and_counts_stay_counts():
@@ -45,21 +49,18 @@ def test_a_corpus_with_few_sets_goes_down_to_the_lowest_threshold():
     assert search(miner(lambda threshold: 20 // threshold), 15)[0] == 2
 
 
-def test_with_no_number_wanted_a_threshold_is_only_raised_into_the_budget():
-    attempt = miner(lambda threshold: 10**6 // threshold)
-    assert search(attempt, 5000, wanted=None)[0] == 5000
-    assert search(attempt, 50, wanted=None)[0] == 200
-
-
 def test_no_threshold_in_budget():
     attempt = miner(lambda _: 10**9)
-    with pytest.raises(OverBudget):
+    with pytest.raises(UserError, match="Every support leads to too many"):
         search(attempt, 5)
-    assert workable_threshold(attempt, refused=5, highest=100) is None
+    with pytest.raises(UserError, match="No higher support was seen to work"):
+        mine_as_given(attempt, 5, 100, MiningSettings(min_support=5))
 
 
 def test_the_advice_was_tried_and_is_near_the_limit():
     attempt = miner(lambda threshold: 10**6 // threshold)
-    advice = workable_threshold(attempt, refused=3, highest=100_000)
+    with pytest.raises(UserError, match="--min-support 3 is too low") as refusal:
+        mine_as_given(attempt, 3, 100_000, MiningSettings(min_support=3, max_sets=60_000))
+    advice = int(re.search(r"(\d+) works", str(refusal.value))[1])
     assert advice in attempt.tried
     assert 167 <= advice <= 167 * 1.5

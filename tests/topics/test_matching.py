@@ -1,6 +1,6 @@
 import pytest
 
-from mftsc_spark.topics.changes import changes
+from mftsc_spark.topics.changes import changes_between
 
 SIZES = dict.fromkeys("abcd", 200)
 
@@ -12,7 +12,7 @@ def home(synthetic, ids_of):
 
 
 def since(earlier, fit):
-    found = changes(earlier.clusters, fit.model.clusters, **fit.lineage)
+    found = changes_between(earlier.topics, fit.model.topics, fit.regrouping).as_json()
     return {kind: entries for kind, entries in found.items() if entries}
 
 

@@ -1,30 +1,26 @@
 """The pyspark.ml stages. They use the caller's session and change nothing in it. See docs/python.md."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, Self
 
-import pandas as pd
-import pyarrow as pa
 from pyspark.ml import Estimator, Model
 from pyspark.ml.util import MLReadable, MLWritable
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
-from pyspark.sql.pandas.types import from_arrow_schema
 
 from mftsc_spark.errors import UserError
 from mftsc_spark.model import Assignment, TopicModel
-from mftsc_spark.model_format import from_files
 from mftsc_spark.settings.fit_settings import FitSettings
-from mftsc_spark.spark.batches import pooled
-from mftsc_spark.spark.columns import TEXT, UNREADABLE
+from mftsc_spark.spark.assignment import with_assignments
+from mftsc_spark.spark.columns import RESULT, TEXT, UNREADABLE
 from mftsc_spark.spark.estimator.params import ColumnSettings, SettingParams, add_param, with_params
-from mftsc_spark.spark.estimator.saving import Reader, Writer, read_metadata, read_model
-from mftsc_spark.spark.fitting import fit_documents
+from mftsc_spark.spark.estimator.saving import Reader, Writer, read_metadata
+from mftsc_spark.spark.fitting import fit_frame
 from mftsc_spark.spark.inputs.selection import fields_of, find
-from mftsc_spark.topics.predictor import ASSIGNED, TOO_LARGE, Assigner, schema_of
+from mftsc_spark.spark.saved_files import read_model
+from mftsc_spark.topics.predictor import assignment_schema
 
-_RESULT = "_mftsc_result"
 _EARLIER = "earlierModel"
 
 
@@ -51,19 +47,19 @@ class TermSetClusteringModel(Model, SettingParams, MLReadable["TermSetClustering
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
         columns = self._settings(ColumnSettings)
-        added = {columns.output_prefix + name: name for name in schema_of(columns.explain).names}
-        taken = {name.lower() for name in (*added, _RESULT)}
+        prefix, explain = columns.output_prefix, columns.explain
+        taken = {RESULT, *((prefix + name).lower() for name in assignment_schema(explain).names)}
         if clash := next((name for name in dataset.columns if name.lower() in taken), None):
             raise UserError(
                 f"The input already has a column {clash!r}. Rename it, or set outputPrefix, "
                 'as in setOutputPrefix("topic_").'
             )
-        result = _assignment(_text(dataset, columns), self.topic_model.assigner(), columns.explain)
-        fields = (F.col(_RESULT)[name].alias(alias) for alias, name in added.items())
-        return dataset.select("*", result.alias(_RESULT)).select("*", *fields).drop(_RESULT)
+        text, predictor = _text(dataset, columns), self.topic_model.predictor
+        return with_assignments(dataset, text, F.lit(False), predictor, explain=explain, prefix=prefix)
 
     def write(self) -> Writer:
-        return Writer({"": (self.topic_model.metadata() | _stage_metadata(self), self.topic_model.table())})
+        stored = self.topic_model.stored
+        return Writer({"": (stored.metadata | _stage_metadata(self), stored.table)})
 
     @classmethod
     def read(cls) -> Reader:
@@ -71,8 +67,10 @@ class TermSetClusteringModel(Model, SettingParams, MLReadable["TermSetClustering
 
     @classmethod
     def _load(cls, spark: SparkSession, path: str) -> Self:
-        metadata, table = from_files(read_model(spark, path))
-        return cls(TopicModel.from_parts(metadata, table), **metadata["paramMap"])._resetUid(metadata["uid"])
+        stored = read_model(spark, path)
+        return cls(TopicModel.from_stored(stored), **stored.metadata["paramMap"])._resetUid(
+            stored.metadata["uid"]
+        )
 
 
 @with_params(FitSettings, ColumnSettings)
@@ -91,13 +89,13 @@ class TermSetClustering(
             raise UserError("A fit needs all its rows. Fit on a batch DataFrame, then transform the stream.")
         settings, columns = self._settings(FitSettings), self._settings(ColumnSettings)
         documents = dataset.select(_text(dataset, columns).alias(TEXT), F.lit(False).alias(UNREADABLE))
-        fit = fit_documents(documents, settings, self.getOrDefault(_EARLIER))
+        fit = fit_frame(documents, settings, self.getOrDefault(_EARLIER))
         return self._copyValues(TermSetClusteringModel(fit.model)._resetUid(self.uid))
 
     def write(self) -> Writer:
         metadata = _stage_metadata(self)
         earlier = metadata["paramMap"].pop(_EARLIER, None)
-        parts = {f"/{_EARLIER}": (earlier.metadata(), earlier.table())} if earlier else {}
+        parts = {f"/{_EARLIER}": (earlier.stored.metadata, earlier.stored.table)} if earlier else {}
         return Writer({**parts, "": (metadata | {_EARLIER: earlier is not None}, None)})
 
     @classmethod
@@ -109,9 +107,9 @@ class TermSetClustering(
         metadata = read_metadata(spark, path)
         if _EARLIER not in metadata:
             raise UserError(f"{path} holds a {metadata.get('class')}. Load it with that class.")
-        stage = cls(**metadata["paramMap"])._resetUid(metadata["uid"])
+        stage = cls().setParams(**metadata["paramMap"])._resetUid(metadata["uid"])
         if metadata[_EARLIER]:
-            stage.setParams(earlierModel=TopicModel.from_files(read_model(spark, f"{path}/{_EARLIER}")))
+            stage.setParams(earlierModel=TopicModel.from_stored(read_model(spark, f"{path}/{_EARLIER}")))
         return stage
 
 
@@ -129,24 +127,6 @@ add_param(
 
 def _text(dataset: DataFrame, columns: ColumnSettings) -> Column:
     return find(list(fields_of(dataset.schema)), columns.input_col, "inputCol").text
-
-
-def _assignment(text: Column, assigner: Assigner, explain: bool) -> Column:
-    """A struct. Only the text goes through Arrow, so other columns keep their types and metadata."""
-
-    def assign(pairs: Iterator[tuple[pd.Series, pd.Series]]) -> Iterator[pd.DataFrame]:
-        batches = (
-            pa.record_batch({"text": pa.array(texts, pa.binary()), "rejected": pa.array(rejected)})
-            for texts, rejected in pairs
-        )
-        for batch in pooled(batches):
-            yield assigner.assign(batch["text"], explain, batch["rejected"].to_numpy()).to_pandas()
-
-    too_large = F.octet_length(text) > assigner.max_bytes
-    return F.pandas_udf(assign, from_arrow_schema(schema_of(explain)))(  # type: ignore[call-overload]
-        F.when(~too_large, text.cast("binary")),  # as bytes, invalid UTF-8 cannot fail the task
-        F.when(too_large, TOO_LARGE).otherwise(ASSIGNED),
-    )
 
 
 def _stage_metadata(stage: SettingParams) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, ClassVar, Self, TypeVar, get_origin
 
 import numpy as np
-from pydantic import Field, ValidationError
+from pydantic import Field
 from pydantic.alias_generators import to_camel
 from pyspark.ml.param import Param, Params
 
@@ -22,7 +22,7 @@ class ColumnSettings(Settings):
 
 
 class SettingParams(Params):
-    _defaults: ClassVar[dict[str, Any]] = {}
+    _defaults: ClassVar[dict[str, object]] = {}
 
     def __init__(self) -> None:
         super().__init__()
@@ -35,13 +35,9 @@ class SettingParams(Params):
         return self._set(**params)
 
     def _settings(self, group: type[S]) -> S:
-        values = {name: self.getOrDefault(to_camel(name)) for name in group.model_fields}
-        try:
-            return group(**values)
-        except ValidationError as error:
-            fault = error.errors()[0]
-        reason = fault["msg"].removeprefix("Value error, ").replace("Input should", "it should")
-        raise UserError(f"{to_camel(str(fault['loc'][0]))} is {fault['input']!r}: {reason}.")
+        return group.checked(
+            {name: self.getOrDefault(to_camel(name)) for name in group.model_fields}, to_camel
+        )
 
 
 def with_params(*groups: type[Settings]) -> Callable[[Stage], Stage]:

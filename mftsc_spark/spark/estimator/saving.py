@@ -12,10 +12,8 @@ from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from mftsc_spark.errors import UserError
-from mftsc_spark.spark.hadoop import without_globbing
-from mftsc_spark.spark.runs.history import LATEST, parse_latest
-
-_METADATA, _DATA = "metadata/part-*", "data/part-*"
+from mftsc_spark.model_format import METADATA_FILES
+from mftsc_spark.spark.saved_files import read_files
 
 
 class Writer(MLWriter):
@@ -28,7 +26,7 @@ class Writer(MLWriter):
 
     def save(self, path: str) -> None:
         spark, path = self._sparkSession or SparkSession.active(), str(path).rstrip("/")
-        is_stage = b'"paramMap"' in _read_text(spark, path, _METADATA)
+        is_stage = b'"paramMap"' in b"".join(read_files(spark, path, METADATA_FILES))
         if is_stage and not self.shouldOverwrite:
             raise UserError(f"{path} already exists. Save with write().overwrite().save(path).")
         mode, one_row = "overwrite" if is_stage else "error", spark.range(0, 1, 1, 1)
@@ -58,42 +56,11 @@ class Reader(MLReader[Any]):
 
 def read_metadata(spark: SparkSession, path: str) -> dict[str, Any]:
     try:
-        return json.loads(_read_text(spark, path, _METADATA))
+        return json.loads(b"".join(read_files(spark, path, METADATA_FILES)))
     except ValueError:
         raise UserError(f"{path} holds no saved stage. Check the path.") from None
-
-
-def read_model(spark: SparkSession, path: str) -> dict[str, bytes]:
-    """The files of an output folder's latest model, of a run's model, or of a saved model."""
-    if latest := _read_text(spark, path, LATEST):
-        path = f"{path}/runs/{parse_latest(latest, f'{path}/{LATEST}')}"
-    for folder in (path, f"{path}/model"):
-        if metadata := _read_files(spark, folder, _METADATA, _METADATA):
-            return metadata | _read_files(spark, folder, _DATA, _METADATA)
-    raise UserError(f"{path} holds no model. Give an output folder, one of its runs or a saved model.")
 
 
 def _yielding(table: pa.Table) -> Callable:
     """Spark 3.5 cannot make a DataFrame from an Arrow table, but any Spark can run a function."""
     return lambda _: iter(table.to_batches())
-
-
-def _read_text(spark: SparkSession, path: str, pattern: str) -> bytes:
-    return b"".join(_read_files(spark, path, pattern, pattern).values())
-
-
-def _read_files(spark: SparkSession, path: str, *patterns: str) -> dict[str, bytes]:
-    """Whatever matches, by the last two parts of its name.
-
-    Give two patterns, if need be equal: at just one, Spark 4 seeks a stream's log, with a stack trace.
-    """
-    try:
-        files = spark.read.format("binaryFile").load(
-            [f"{without_globbing(path)}/{each}" for each in patterns]
-        )
-        rows = files.select("path", "content").collect()
-    except AnalysisException as error:
-        if "PATH_NOT_FOUND" not in str(error):
-            raise
-        return {}
-    return {"/".join(name.split("/")[-2:]): bytes(content) for name, content in sorted(rows)}

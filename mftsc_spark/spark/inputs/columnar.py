@@ -35,17 +35,18 @@ def read_parquet(files: Files) -> Source:
             micros = F.floor(column(field.name).cast("decimal(19)") / 1000)
             frame = frame.withColumn(field.name, epoch + F.expr("INTERVAL '0.000001' SECOND") * micros)
     frame, spread_to = files.balance(frame, max(footer.num_row_groups, 1))
-    return Source(frame, _record(files), spread_to, files.many_and_small)
+    return _source(files, frame, spread_to)
 
 
 def read_orc(files: Files) -> Source:
     stripes = 1 + max(files.some_sizes.values()) // _ORC_STRIPE_BYTES
     frame, spread_to = files.balance(_load(files, "orc"), stripes)
-    return Source(frame, _record(files), spread_to, files.many_and_small)
+    return _source(files, frame, spread_to)
 
 
-def _record(files: Files) -> dict[str, Any]:
-    return {"empty_files": [str(file) for file, size in files.some_sizes.items() if not size]}
+def _source(files: Files, frame: DataFrame, spread_to: int | None) -> Source:
+    empty = [file for file, size in files.some_sizes.items() if not size]
+    return Source(frame, [], empty, spread_to, files.many_and_small)
 
 
 def _load(files: Files, source: str) -> DataFrame:
@@ -64,13 +65,13 @@ def _load(files: Files, source: str) -> DataFrame:
 
 
 def _footer(files: Files, file: File) -> Any:
-    size = files.some_sizes[file]
-    tail = files.hadoop.read(file, max(size - 8, 0), 8)
+    size, path = files.some_sizes[file], files.hadoop.path(file.uri)
+    tail = path.read(max(size - 8, 0), 8)
     length = int.from_bytes(tail[:4], "little") + 8
     try:
         if tail[4:] != b"PAR1" or length > size:
             raise ValueError("it has no footer")
-        return pq.read_metadata(pa.BufferReader(b"PAR1" + files.hadoop.read(file, size - length, length)))
+        return pq.read_metadata(pa.BufferReader(b"PAR1" + path.read(size - length, length)))
     except (ValueError, OSError) as error:
         raise UserError(
             f"{file} is corrupt, or is not Parquet ({str(error).strip()}). Replace it."

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from mftsc_spark.errors import UserError
-from mftsc_spark.settings.input_settings import ReadingSettings
+from mftsc_spark.settings.input_settings import InputSettings
 from mftsc_spark.spark.inputs.listing import File
 
 DELIMITERS = ",\t;|"
@@ -80,7 +80,7 @@ def literal(characters: str) -> str:
     return "".join(rf"\x{ord(each):02x}" if each.isascii() else each for each in characters)
 
 
-def dialect_of(data: bytes, delimiters: str, settings: ReadingSettings) -> Dialect:
+def dialect_of(data: bytes, delimiters: str, settings: InputSettings) -> Dialect:
     """The reading of a file's start that gives the most regular rows, by CleverCSV's score."""
     from clevercsv.detect_pattern import pattern_score
     from clevercsv.dialect import SimpleDialect
@@ -96,7 +96,7 @@ def dialect_of(data: bytes, delimiters: str, settings: ReadingSettings) -> Diale
     return max((_quoting(sample, cut, delimiter, settings) for delimiter in delimiters), key=score)
 
 
-def _quoting(sample: str, cut: bool, delimiter: str, settings: ReadingSettings) -> Dialect:
+def _quoting(sample: str, cut: bool, delimiter: str, settings: InputSettings) -> Dialect:
     """Doubled quotes, unless the sample is well formed only as Spark or a plain TSV writer would have it."""
     quote = None if settings.quote_char == "none" else settings.quote_char or '"'
     standard = Dialect(delimiter, quote, settings.escape_char if settings.escape_char != quote else None)

@@ -4,7 +4,6 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any
 
 from pyspark import StorageLevel
 from pyspark.errors import AnalysisException
@@ -12,33 +11,26 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from mftsc_spark.errors import UserError
-from mftsc_spark.settings.input_settings import ReadingSettings
-from mftsc_spark.spark.columns import ITEMS, TEXT, TIME, UNREADABLE
+from mftsc_spark.report.record import ChosenColumns, InputRecord
+from mftsc_spark.settings.input_settings import InputSettings
+from mftsc_spark.spark.columns import ITEMS, RESULT, TEXT, TIME, UNREADABLE
 from mftsc_spark.spark.inputs.column_names import distinct_names
 from mftsc_spark.spark.inputs.dates import check_dates
 from mftsc_spark.spark.inputs.dialect import Dialect, literal
 from mftsc_spark.spark.inputs.failures import first_sentence
 from mftsc_spark.spark.inputs.selection import Field, choose_id, choose_text, fields_of, find, listing
+from mftsc_spark.topics.predictor import assignment_schema
 
 log = logging.getLogger(__name__)
 
-_OUTPUT_COLUMNS = (
-    "run_id",
-    "id",
-    "cluster_id",
-    "subtopic_id",
-    "score",
-    "status",
-    "matched_terms",
-    "runner_up_id",
-)
+_OUTPUT_COLUMNS = ("run_id", "id", *assignment_schema(explain=True).names)
 
 
 @dataclass(frozen=True)
-class Documents:
+class DocumentFrame:
     frame: DataFrame  # TEXT or ITEMS, UNREADABLE, and the carried columns
     carried: list[str]  # bare names, which may hold dots: select them with `column`
-    record: dict[str, Any]  # for run.json
+    record: InputRecord
     spread_to: int | None = None  # if the scan leaves cores idle: partitions to make before a Python stage
     worth_caching: bool = False  # thousands of small files, or a large one that a single core must parse
 
@@ -49,8 +41,8 @@ class Documents:
 
 
 def document_frame(
-    frame: DataFrame, settings: ReadingSettings, *, baskets: bool = False, carry: bool = True
-) -> Documents:
+    frame: DataFrame, settings: InputSettings, *, baskets: bool = False, carry: bool = True
+) -> DocumentFrame:
     """Applies `where` and chooses the columns. The frame's rows are otherwise kept, one for one."""
     if (names := distinct_names(frame.columns)) != frame.columns:
         frame = frame.toDF(*names)
@@ -92,23 +84,24 @@ def document_frame(
     for old, new in renamed.items():
         log.warning("Column %r is kept as %r, since the assignments have a column of that name", old, new)
 
-    chosen = {"id": id_, "label": label, "time": time}
-    record = {
-        "columns": {"text": [field.name for field in texts]}
-        | {key: f and f.name for key, f in chosen.items()},
-        "renamed": renamed,
-        "label_column": carried.get(label) if label else None,
-        "time_column": carried.get(time) if time else None,
+    chosen = {
+        key: each.name if each else None for key, each in (("id", id_), ("label", label), ("time", time))
     }
+    record = InputRecord(
+        columns=ChosenColumns(text=[field.name for field in texts], **chosen),
+        renamed=renamed,
+        label_column=carried.get(label) if label else None,
+        time_column=carried.get(time) if time else None,
+    )
     selected = frame.select(
         content, unreadable.alias(UNREADABLE), *(field.column.alias(name) for field, name in carried.items())
     )
-    return Documents(selected, list(carried.values()), record)
+    return DocumentFrame(selected, list(carried.values()), record)
 
 
 def _carried_names(id_: Field | None, others: Sequence[Field | None]) -> dict[Field, str]:
     fields = list(dict.fromkeys(field for field in others if field and field != id_))
-    reserved = (*_OUTPUT_COLUMNS, TEXT, ITEMS, TIME)
+    reserved = (*_OUTPUT_COLUMNS, TEXT, ITEMS, TIME, RESULT)
     clashing = [field for field in fields if field.name.lower() in reserved]
     free = [field for field in fields if field not in clashing]
     names = distinct_names([field.name for field in free] + [f"input_{field.name}" for field in clashing])

@@ -16,8 +16,9 @@ from pyspark.sql import functions as F
 from pyspark.sql.types import StringType, StructField, StructType
 
 from mftsc_spark.errors import UserError
+from mftsc_spark.spark.hadoop import FEW_FILES, Hadoop, without_globbing
 from mftsc_spark.spark.inputs.failures import corrupt, could_be_the_file
-from mftsc_spark.spark.inputs.listing import DECOMPRESSORS, FEW_FILES, GLOB, File, Hadoop
+from mftsc_spark.spark.inputs.listing import DECOMPRESSORS, File
 
 LINE = "_mftsc_line"
 SMALL_BYTES = 100_000_000  # text input up to here, once decompressed, is parsed on the driver
@@ -45,13 +46,15 @@ class Files:
 
     def head(self, file: File) -> bytes:
         """The file's start, not ending within a UTF-8 character."""
-        start = _decompress(file, self.hadoop.read(file, 0, HEAD_BYTES), HEAD_BYTES // 2)
+        start = _decompress(file, self.hadoop.path(file.uri).read(0, HEAD_BYTES), HEAD_BYTES // 2)
         return start.rstrip(bytes(range(0x80, 0x100)))
 
     @cached_property
     def sizes(self) -> dict[File, int]:
         known = self._collect("length") if len(self) > FEW_FILES else {}
-        return {file: known[file.uri] if file.uri in known else self.hadoop.size(file) for file in self}
+        return {
+            file: known[file.uri] if file.uri in known else self.hadoop.path(file.uri).size() for file in self
+        }
 
     def contents(self) -> dict[File, bytes] | None:
         """Every file, decompressed; None for input too large for the driver."""
@@ -63,7 +66,9 @@ class Files:
         known = self._collect("content") if len(self) > FEW_FILES or least > _CALL_BYTES else {}
         contents, room, lines = {}, SMALL_BYTES, 0
         for file, size in self.sizes.items():
-            stored = bytes(known.pop(file.uri)) if file.uri in known else self.hadoop.read(file, 0, size)
+            stored = (
+                bytes(known.pop(file.uri)) if file.uri in known else self.hadoop.path(file.uri).read(0, size)
+            )
             contents[file] = _decompress(file, stored, room + 1)
             room -= len(contents[file])
             lines += contents[file].count(b"\n")
@@ -71,7 +76,7 @@ class Files:
                 return None
         return contents
 
-    def _collect(self, column: str) -> dict[str, Any]:
+    def _collect(self, column: str) -> dict:
         """A column of Spark's binaryFile source by URI, for the files that it does not skip."""
         visible = self.only([file for file in self if not file.hidden])
         if not visible:
@@ -133,7 +138,7 @@ class Files:
             nested = ("=" not in part for file in files for part in file.relative.split("/")[:-1])
             partial |= {files[0].folder} if any(nested) else set()
         paths = dict.fromkeys(file.uri if file.folder in partial else file.folder for file in files)
-        return [GLOB.sub(r"\\\g<0>", path) for path in paths]
+        return list(map(without_globbing, paths))
 
     def _load(self, reader: DataFrameReader, paths: list[str]) -> DataFrame:
         # By default Spark starts a task for each path that it lists.
@@ -164,7 +169,10 @@ class Files:
     @cached_property
     def some_sizes(self) -> dict[File, int]:
         """Of all the files if they are few, else of an even sample."""
-        return {file: self.hadoop.size(file) for file in self.chosen[:: 1 + (len(self) - 1) // FEW_FILES]}
+        return {
+            file: self.hadoop.path(file.uri).size()
+            for file in self.chosen[:: 1 + (len(self) - 1) // FEW_FILES]
+        }
 
 
 @contextmanager

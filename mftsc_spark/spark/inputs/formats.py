@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 
 from mftsc_spark.errors import UserError
-from mftsc_spark.settings.input_settings import ReadingSettings
+from mftsc_spark.settings.input_settings import InputSettings
 from mftsc_spark.spark.inputs.column_names import loose
 from mftsc_spark.spark.inputs.listing import File
 
@@ -29,7 +29,7 @@ _LITTER = re.compile(
 _NOTES = re.compile("readme|licen[cs]e", re.IGNORECASE)
 
 
-def asked_format(settings: ReadingSettings) -> str | None:
+def asked_format(settings: InputSettings) -> str | None:
     name = settings.format and settings.format.lower()
     return _ALIASES.get(name, name) if name in (*_ALIASES, *_OURS, "table") and name else settings.format
 
@@ -52,7 +52,7 @@ def columnar_format(start: bytes) -> str | None:
 
 
 def choose_files(
-    listed: list[File], settings: ReadingSettings, baskets: bool
+    listed: list[File], settings: InputSettings, baskets: bool
 ) -> tuple[str, list[File], list[File]]:
     """The format, the files to read, and the files passed over that might have been meant."""
     present = [file for file in listed if not _LITTER.search(file.relative)]
@@ -79,7 +79,7 @@ def choose_files(
     return name, [f for f in present if f in wanted], [f for f in present if f not in wanted]
 
 
-def _format_of(kinds: dict[str, list[File]], settings: ReadingSettings, baskets: bool) -> str:
+def _format_of(kinds: dict[str, list[File]], settings: InputSettings, baskets: bool) -> str:
     tables = [kind for kind in kinds if kind not in ("text", "other")]
     texts = [f for f in kinds.get("text", []) if not (tables and (f.hidden or _NOTES.match(f.name)))]
     examples = [kinds[kind][0] for kind in tables] + texts[:1]

@@ -10,7 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mftsc_spark.errors import UserError
-from mftsc_spark.settings.input_settings import ReadingSettings
+from mftsc_spark.report.record import Layout
+from mftsc_spark.settings.input_settings import InputSettings
 from mftsc_spark.spark.columns import UNREADABLE
 from mftsc_spark.spark.inputs.column_names import distinct_names, loose, suggests_id, suggests_text
 
@@ -31,7 +32,7 @@ def is_empty(row: Row) -> bool:
     return not "".join(row).strip()
 
 
-def top_rows(rows: Iterator[Row], settings: ReadingSettings) -> list[Row]:
+def top_rows(rows: Iterator[Row], settings: InputSettings) -> list[Row]:
     """Takes the first rows, with as many empty ones as come among them."""
     top, filled = [], 0
     for row in rows:
@@ -42,7 +43,7 @@ def top_rows(rows: Iterator[Row], settings: ReadingSettings) -> list[Row]:
     return top
 
 
-def header_of(where: object, top: list[Row], settings: ReadingSettings) -> Header | None:
+def header_of(where: object, top: list[Row], settings: InputSettings) -> Header | None:
     """None if every row is empty."""
     rows = {number: row for number, row in enumerate(top, 1) if not is_empty(row)}
     if not rows:
@@ -58,7 +59,7 @@ def header_of(where: object, top: list[Row], settings: ReadingSettings) -> Heade
     return Header(distinct_names([UNREADABLE, *named])[1:], number)
 
 
-def _find(where: object, rows: dict[int, Row], settings: ReadingSettings) -> int:
+def _find(where: object, rows: dict[int, Row], settings: InputSettings) -> int:
     """The first row as wide as the table, unless names show that a row near it is the header."""
     filled = {number: [cell for cell in row if cell.strip()] for number, row in rows.items()}
     width = median_high([len(cells) for cells in filled.values()][len(filled) // 2 :])
@@ -105,8 +106,8 @@ def _as_bytes(cells: Sequence[str]) -> pa.Array:
     return pc.if_else(pc.equal(array, b""), None, array)
 
 
-def columns_of(rows: Iterable[Row], header: Header) -> tuple[dict[str, pa.ChunkedArray], dict[str, int]]:
-    """The cells under the header, as bytes, and counts for the run's record.
+def columns_of(rows: Iterable[Row], header: Header) -> tuple[dict[str, pa.ChunkedArray], Layout]:
+    """The cells under the header, as bytes, and the rows passed over.
 
     A short row is padded. A row with more cells than the header is unreadable, since its text may be split.
     """
@@ -123,4 +124,4 @@ def columns_of(rows: Iterable[Row], header: Header) -> tuple[dict[str, pa.Chunke
         overflow = [None if len(row) <= width or is_empty(row[width:]) else b"" for row in kept]
         chunks[UNREADABLE].append(pa.array(overflow, pa.binary()))
     table = {name: pa.chunked_array(parts, pa.binary()) for name, parts in chunks.items()}
-    return table, {"title_rows": above, "empty_rows": empty}
+    return table, Layout(title_rows=above, empty_rows=empty)

@@ -11,13 +11,14 @@ from pyspark.sql import functions as F
 from pyspark.sql.types import ArrayType, StructField, StructType
 
 from mftsc_spark.errors import UserError
-from mftsc_spark.settings.input_settings import ReadingSettings
+from mftsc_spark.report.record import Layout
+from mftsc_spark.settings.input_settings import InputSettings
 from mftsc_spark.spark.columns import UNREADABLE
 from mftsc_spark.spark.inputs.column_names import column, loose, suggests_text
 from mftsc_spark.spark.inputs.encoding import decode, require_utf8
 from mftsc_spark.spark.inputs.files import LINE, Files, is_invalid_utf8, setting, union
 from mftsc_spark.spark.inputs.listing import File
-from mftsc_spark.spark.inputs.source import Source, frame_of_cells, summary
+from mftsc_spark.spark.inputs.source import Source, frame_of_cells
 
 _RECORD, _CORRUPT = "_mftsc_record", "_mftsc_corrupt"
 _OPTIONS = {"allowUnquotedControlChars": "true", "allowComments": "true"}
@@ -26,17 +27,15 @@ _NO_RECORD = r"\A\s*+(//.*|```\w*\s*)?\z"  # blank, a comment, or the fence of a
 _GAP = re.compile(r"\s*")
 
 
-def read_json(files: Files, settings: ReadingSettings) -> Source:
+def read_json(files: Files, settings: InputSettings) -> Source:
     if (contents := files.contents()) is not None:
-        tables, records = [], []
+        tables, layouts = [], []
         for file in files:
             data, encoding = decode(file, contents.pop(file), settings.encoding)
             tables.append((file, {LINE: _as_lines(file, data, settings)}))
-            records.append({"encoding": encoding})
-        empty = [str(file) for file, cells in tables if not cells[LINE]]
-        return Source(
-            _parse_lines(frame_of_cells(files.spark, tables)), summary(records) | {"empty_files": empty}
-        )
+            layouts.append(Layout(encoding=encoding))
+        empty = [file for file, cells in tables if not cells[LINE]]
+        return Source(_parse_lines(frame_of_cells(files.spark, tables)), layouts, empty)
 
     # Many files come from one writer, so a sample speaks for the rest.
     heads = {file: files.head(file) for file in files.some_sizes}
@@ -48,10 +47,10 @@ def read_json(files: Files, settings: ReadingSettings) -> Source:
     if len(arrays) < len(files):
         frames.append(_parse_lines(files.only([file for file in files if file not in arrays]).lines()))
     frame, spread_to = files.balance(union(frames), 1 if arrays else None)
-    return Source(frame, {"encoding": "utf-8"}, spread_to, worth_caching=bool(spread_to))
+    return Source(frame, [Layout(encoding="utf-8")], (), spread_to, worth_caching=bool(spread_to))
 
 
-def _as_lines(file: File, data: bytes, settings: ReadingSettings) -> list[bytes]:
+def _as_lines(file: File, data: bytes, settings: InputSettings) -> list[bytes]:
     one_object = file.suffix == "json" and re.fullmatch(rb"\s*+\{[^\r\n]*+\s*+", data)
     if not (one_object or _SPANS_LINES.match(data)):
         return data.splitlines()
@@ -77,7 +76,7 @@ def _values(text: str) -> Iterator[Any]:
         yield value
 
 
-def _records(value: Any, settings: ReadingSettings) -> list[Any]:
+def _records(value: Any, settings: InputSettings) -> list[Any]:
     """An array's items; those of an API's wrapper, such as {"tickets": [...]}; or the value itself."""
     if isinstance(value, dict):
         asked = {loose(name).partition(".")[0] for name in settings.text}

@@ -8,23 +8,24 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from mftsc_spark.errors import UserError
-from mftsc_spark.settings.input_settings import ReadingSettings
+from mftsc_spark.report.record import Layout
+from mftsc_spark.settings.input_settings import InputSettings
 from mftsc_spark.spark.columns import UNREADABLE
 from mftsc_spark.spark.inputs.column_names import column, loose
 from mftsc_spark.spark.inputs.csv_survey import Survey, survey_lines
-from mftsc_spark.spark.inputs.delimited import Layout, layout_of
+from mftsc_spark.spark.inputs.delimited import CsvLayout, layout_of
 from mftsc_spark.spark.inputs.dialect import Dialect, literal
 from mftsc_spark.spark.inputs.encoding import encoding_of, to_utf8
 from mftsc_spark.spark.inputs.files import Files, strings, union
 from mftsc_spark.spark.inputs.listing import File
-from mftsc_spark.spark.inputs.source import Source, summary
+from mftsc_spark.spark.inputs.source import Source
 
 _RAW = "_mftsc_raw"
 _BYTES = "ISO-8859-1"  # a character for each byte: Spark's own decoding would hide invalid UTF-8
 _CP1252 = bytes(byte for byte in range(0x80, 0xA0) if bytes([byte]).decode("cp1252", "ignore"))
 
 
-def read_large_csv(files: Files, settings: ReadingSettings) -> Source:
+def read_large_csv(files: Files, settings: InputSettings) -> Source:
     alike: dict[tuple[Dialect, tuple[str, ...], str], list[File]] = defaultdict(list)
     layouts, spellings = {}, dict[str, str]()
     for file in files:
@@ -48,15 +49,17 @@ def read_large_csv(files: Files, settings: ReadingSettings) -> Source:
     for (dialect, names, encoding), group in alike.items():
         layout, survey = layouts[group[0]], survey_lines(files.only(group), dialect)
         frames.append(_parse(files.only(group), layout, names, encoding, survey))
-        records.append({"encoding": encoding, **layout.record, "empty_rows": survey.empty_rows})
+        records.append(layout.recorded(Layout(empty_rows=survey.empty_rows), encoding))
         splittable &= not survey.multi_line
     frame, spread_to = files.balance(union(frames), None if splittable else 1)
-    record = summary(records) | {"empty_files": [str(file) for file in files if file not in layouts]}
+    empty = [file for file in files if file not in layouts]
     headers = {file: layout.header.names for file, layout in layouts.items()}
-    return Source(frame, record, spread_to, worth_caching=bool(spread_to), headers=headers)
+    return Source(frame, records, empty, spread_to, worth_caching=bool(spread_to), headers=headers)
 
 
-def _parse(files: Files, layout: Layout, names: tuple[str, ...], encoding: str, survey: Survey) -> DataFrame:
+def _parse(
+    files: Files, layout: CsvLayout, names: tuple[str, ...], encoding: str, survey: Survey
+) -> DataFrame:
     dialect, plain = layout.dialect, encoding == "utf-8" and not survey.invalid_utf8
     partitions = [key for key in files.partition_keys if loose(key) not in map(loose, names)]
     frame = files.load(

@@ -10,36 +10,37 @@ from itertools import chain
 from typing import Any
 
 from mftsc_spark.errors import UserError
-from mftsc_spark.settings.input_settings import ReadingSettings
+from mftsc_spark.report.record import Layout
+from mftsc_spark.settings.input_settings import InputSettings
 from mftsc_spark.spark.inputs.column_names import loose
 from mftsc_spark.spark.inputs.files import SMALL_BYTES, Files
 from mftsc_spark.spark.inputs.grid import Header, Row, columns_of, header_of, is_empty, top_rows
 from mftsc_spark.spark.inputs.listing import File
-from mftsc_spark.spark.inputs.source import Cells, Source, frame_of_cells, summary
+from mftsc_spark.spark.inputs.source import Cells, Source, frame_of_cells
 
 _UNZIPPED_BYTES = 1_000_000_000
 
 
-def read_workbooks(files: Files, settings: ReadingSettings) -> Source:
+def read_workbooks(files: Files, settings: InputSettings) -> Source:
     contents = files.contents()
     if contents is None:
         raise UserError(f"The workbooks exceed {SMALL_BYTES // 10**6} MB. Save them as CSV.")
-    tables, records, headers = [], [], {}
+    tables, layouts, headers = [], [], {}
     for file, data in contents.items():
         try:
             with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which we do not use
-                columns, header, record = _read(file, data, settings)
+                columns, header, layout = _read(file, data, settings)
         except UserError:
             raise
         except Exception as error:  # damage surfaces as any of a dozen zip, XML and lookup errors
             raise UserError(f"{file} is not a readable xlsx workbook ({error}). Save it again.") from error
         tables.append((file, columns))
-        records.append(record)
+        layouts.append(layout)
         headers[file] = header.names
-    return Source(frame_of_cells(files.spark, tables), summary(records), headers=headers)
+    return Source(frame_of_cells(files.spark, tables), layouts, headers=headers)
 
 
-def _read(file: File, data: bytes, settings: ReadingSettings) -> tuple[Cells, Header, dict[str, Any]]:
+def _read(file: File, data: bytes, settings: InputSettings) -> tuple[Cells, Header, Layout]:
     from openpyxl import load_workbook
 
     if sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist()) > _UNZIPPED_BYTES:
@@ -54,13 +55,11 @@ def _read(file: File, data: bytes, settings: ReadingSettings) -> tuple[Cells, He
         raise UserError(f"The input has no rows: sheet '{title}' of {file}.")
     # A note beside the table is in no column, and cannot have split a text as a stray comma does.
     width = len(header.names)
-    columns, counts = columns_of((row[:width] for row in chain(tops[title], rows[title])), header)
-    return columns, header, {"sheet": title, **counts}
+    columns, layout = columns_of((row[:width] for row in chain(tops[title], rows[title])), header)
+    return columns, header, layout.but(sheet=title)
 
 
-def _choose_sheet(
-    file: File, tops: dict[str, list[Row]], visible: list[str], settings: ReadingSettings
-) -> str:
+def _choose_sheet(file: File, tops: dict[str, list[Row]], visible: list[str], settings: InputSettings) -> str:
     """The one asked for, or the only one that holds a table."""
     if settings.sheet:
         titles = [title for title in tops if loose(title) == loose(settings.sheet)]

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 
 from mftsc_spark.errors import UserError
+from mftsc_spark.report.record import Layout
 from mftsc_spark.spark.columns import UNREADABLE
 from mftsc_spark.spark.inputs.column_names import column, distinct_names, loose
 from mftsc_spark.spark.inputs.listing import File
@@ -18,10 +18,14 @@ Cells = Mapping[str, Sequence[bytes | None] | pa.ChunkedArray]
 @dataclass(frozen=True)
 class Source:
     frame: DataFrame  # the input's own columns, and UNREADABLE where a row can fail to parse
-    record: dict[str, Any] = field(default_factory=dict)
+    layouts: Sequence[Layout] = ()  # of each file, or each group of alike ones
+    empty_files: Sequence[File] = ()
     spread_to: int | None = None
     worth_caching: bool = False
     headers: dict[File, list[str]] = field(default_factory=dict)  # where each file names its own columns
+    files: int | None = None
+    skipped_files: Sequence[File] = ()
+    item_delimiter: str | None = None  # of baskets, one on each line
 
 
 def frame_of_cells(spark: SparkSession, tables: Iterable[tuple[File, Cells]]) -> DataFrame:
@@ -62,14 +66,11 @@ def frame_of_table(spark: SparkSession, table: pa.Table, schema: str) -> DataFra
     return spark.createDataFrame(table.to_pandas() if spark.version < "4" else table, schema)
 
 
-def summary(records: Iterable[dict[str, Any]]) -> dict[str, Any]:
-    """One record for many files: counts add up, and a choice that differs between files becomes a list."""
-    values: dict[str, list[Any]] = {}
-    for record in records:
-        for key, value in record.items():
-            values.setdefault(key, []).append(value)
+def summary(layouts: Sequence[Layout]) -> Layout:
+    """One for many files: counts add up, and a choice that differs between files becomes a list."""
     merged = {}
-    for key, found in values.items():
+    for key in layouts[0].as_json() if layouts else ():
+        found = [getattr(layout, key) for layout in layouts]
         distinct = list(dict.fromkeys(found))
         merged[key] = sum(found) if key.endswith("_rows") else distinct if distinct[1:] else distinct[0]
-    return merged
+    return Layout.model_validate(merged)

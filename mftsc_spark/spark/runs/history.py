@@ -1,21 +1,19 @@
 """Which runs a folder holds, and in what order."""
 
-import json
 import re
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
-from mftsc_spark.errors import UserError
-from mftsc_spark.spark.hadoop import Folder, for_each
+from mftsc_spark.model_format import LATEST, parse_latest
+from mftsc_spark.records import Record
+from mftsc_spark.spark.hadoop import HadoopPath, for_each
 
-LATEST = "latest.json"
 MANIFEST = "_manifest.json"
 
 
-class Manifest(BaseModel, frozen=True):
+class Manifest(Record):
     """Marks a folder under runs/ as ours, and lists the only files in it that we may delete."""
 
     run_id: str
@@ -38,33 +36,18 @@ class Manifest(BaseModel, frozen=True):
         parts = re.split(r"(\d+)", self.anchor)
         return [int(part) if part.isdigit() else part for part in parts], self.anchor, self.step
 
-    def but(self, **changes: object) -> "Manifest":
-        return self.model_copy(update=changes)
 
-
-def read_manifest(folder: Folder, name: str) -> Manifest | None:
+def read_manifest(run: HadoopPath) -> Manifest | None:
     try:
-        return Manifest.model_validate_json(folder.read_if_present(name) or b"")
+        return Manifest.model_validate_json((run / MANIFEST).read_if_present() or b"")
     except ValidationError:
         return None
 
 
-def read_latest(folder: Folder) -> str | None:
+def read_latest(out: HadoopPath) -> str | None:
     """The name of the latest run's folder."""
-    data = folder.read_if_present(LATEST)
-    return parse_latest(data, folder.uri(LATEST)) if data else None
-
-
-def parse_latest(data: bytes, uri: str) -> str:
-    with suppress(ValueError):
-        match json.loads(data):
-            case {"run": str(name)} if re.fullmatch(r"\w[\w.+~-]*", name):
-                return name
-    raise foreign_latest(uri)
-
-
-def foreign_latest(uri: str) -> UserError:
-    return UserError(f"{uri} does not name a run of ours. Move it away, or use another folder.")
+    data = (out / LATEST).read_if_present()
+    return parse_latest(data, str(out / LATEST)) if data else None
 
 
 @dataclass(frozen=True)
@@ -74,10 +57,10 @@ class History:
     manifests: list[Manifest]  # ours, oldest first
 
     @classmethod
-    def of(cls, folder: Folder) -> "History":
-        latest = read_latest(folder)
-        names = [child.name for child in folder.children("runs")]
-        found = for_each(lambda name: read_manifest(folder, f"runs/{name}/{MANIFEST}"), names)
+    def of(cls, out: HadoopPath) -> "History":
+        latest = read_latest(out)
+        names = [child.name for child in (out / "runs").children()]
+        found = for_each(lambda name: read_manifest(out / "runs" / name), names)
         # A copy of a run under another name is the user's.
         ours = [run for name, run in zip(names, found, strict=True) if run and run.folder == name]
         return cls(latest, names, sorted(ours, key=lambda run: run.order))

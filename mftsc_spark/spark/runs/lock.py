@@ -19,7 +19,7 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
 from mftsc_spark.errors import UserError
-from mftsc_spark.spark.hadoop import Folder
+from mftsc_spark.spark.hadoop import FILE_ERRORS, HadoopPath
 
 log = logging.getLogger(__name__)
 
@@ -36,76 +36,98 @@ class _Owner(BaseModel):
 
 
 class Lock:
-    def __init__(self, folder: Folder) -> None:
-        self.folder = folder
-        self.token = secrets.token_hex(6)
+    def __init__(self, out: HadoopPath) -> None:
+        self.out, self.token = out, secrets.token_hex(6)
         self._name = f"_lock-{self.token}"
+        self._path = out / self._name
 
     def is_held(self) -> bool:
         """The owner file is written once, so a heartbeat cannot bring a broken lock back."""
-        return self.folder.exists(f"{self._name}/owner")
+        return (self._path / "owner").exists()
 
     def check(self) -> None:
         if not self.is_held():
             raise UserError(
-                f"This run lost its lock on {self.folder.uri()}: it was silent for {LEASE_SECONDS} s and "
+                f"This run lost its lock on {self.out}: it was silent for {LEASE_SECONDS} s and "
                 "another writer took over. Run it again."
             )
 
     def replace(self, name: str, data: bytes) -> None:
         """Write a small file in one step. Whoever breaks the lock deletes the draft, which stops the step."""
-        draft = f"{self._name}/draft"
-        self.folder.write(draft, data)
+        (self._path / "draft").write(data)
         self.check()
-        self.folder.replace(draft, name)
+        (self._path / "draft").replace(self.out / name)
 
-    def _acquire(self, owner: _Owner) -> None:
-        for _ in range(_ATTEMPTS):
-            self.folder.write(f"{self._name}/owner", owner.model_dump_json().encode())
-            rival = self._live_rival()
-            if rival is None:
-                return
-            self._release()
-            time.sleep(secrets.randbelow(400) / 1000)  # Two that start together both step back.
-        raise UserError(
-            f"Another writer ({rival}) is using {self.folder.uri()}. Wait for it, or choose another --out. "
-            f"If it was killed, its lock lapses within {LEASE_SECONDS} s."
+    @contextmanager
+    def announced(self) -> Iterator["Lock"]:
+        owner = _Owner(
+            host=socket.gethostname(), pid=os.getpid(), temporary_folder=Path(tempfile.gettempdir())
         )
+        witness, done = _witness(owner, self._name), threading.Event()
+        heart = threading.Thread(target=self._beat_until, args=(done,), daemon=True)
+        with FileLock(witness):
+            heart.start()
+            try:
+                (self._path / "owner").write(owner.model_dump_json().encode())
+                yield self
+            finally:
+                done.set()
+                heart.join()
+                try:
+                    self._path.delete()
+                    witness.unlink(missing_ok=True)
+                except FILE_ERRORS as error:  # the witness stays too, and shows that the lock is dead
+                    log.warning("The next run will clear this one's lock. %s", error)
 
-    def _release(self) -> None:
-        self.folder.delete(self._name)
-
-    def _live_rival(self) -> str | None:
+    def live_rival(self) -> str | None:
         """Describe another live writer, breaking the locks of dead ones on the way."""
-        for name, _, made in self.folder.children():
+        for name, _, made in self.out.children():
             if name == self._name or not re.fullmatch(f"_lock-{TOKEN}", name):
                 continue
-            if self._last_sign(self._name) - self._last_sign(name, made) < LEASE_SECONDS:
-                owner = self._owner_of(name)
+            rival = self.out / name
+            if _last_sign(self._path) - _last_sign(rival, made) < LEASE_SECONDS:
+                owner = _owner_of(rival)
                 if owner is None:
                     continue  # It is still announcing itself, so it will see us.
                 if not _died_here(_witness(owner, name)):
                     return f"process {owner.pid} on {owner.host}"
                 _witness(owner, name).unlink(missing_ok=True)
-            self.folder.delete(f"{name}/owner")
-            self.folder.delete(name)
+            (rival / "owner").delete()
+            rival.delete()
         return None
-
-    def _owner_of(self, name: str) -> _Owner | None:
-        try:
-            return _Owner.model_validate_json(self.folder.read_if_present(f"{name}/owner") or b"")
-        except ValidationError:
-            return None
-
-    def _last_sign(self, name: str, if_empty: float = 0.0) -> float:
-        return max((child.modified for child in self.folder.children(name)), default=if_empty)
 
     def _beat_until(self, done: threading.Event) -> None:
         while not done.wait(HEARTBEAT_SECONDS):
             try:
-                self.folder.write(f"{self._name}/heartbeat", b"")
-            except UserError as error:
+                (self._path / "heartbeat").write(b"")
+            except UserError as error:  # the next beat may get through, and `check` tells if it was too late
                 log.warning("%s", error)
+
+
+@contextmanager
+def locked(out: HadoopPath) -> Iterator[Lock]:
+    """Each attempt has a name of its own, so a file that a rival sees go never comes back."""
+    for _ in range(_ATTEMPTS):
+        with Lock(out).announced() as lock:
+            if (rival := lock.live_rival()) is None:
+                yield lock
+                return
+        time.sleep(secrets.randbelow(400) / 1000)  # Two that start together both step back.
+    raise UserError(
+        f"Another writer ({rival}) is using {out}. Wait for it, or choose another --out. "
+        f"If it was killed, its lock lapses within {LEASE_SECONDS} s."
+    )
+
+
+def _owner_of(lock: HadoopPath) -> _Owner | None:
+    try:
+        return _Owner.model_validate_json((lock / "owner").read_if_present() or b"")
+    except ValidationError:
+        return None
+
+
+def _last_sign(lock: HadoopPath, if_empty: float = 0.0) -> float:
+    return max((child.modified for child in lock.children()), default=if_empty)
 
 
 def _witness(owner: _Owner, lock_name: str) -> Path:
@@ -119,25 +141,3 @@ def _died_here(witness: Path) -> bool:
             with FileLock(witness, blocking=False):
                 return True
     return False
-
-
-@contextmanager
-def locked(folder: Folder) -> Iterator[Lock]:
-    lock = Lock(folder)
-    owner = _Owner(host=socket.gethostname(), pid=os.getpid(), temporary_folder=Path(tempfile.gettempdir()))
-    witness = FileLock(_witness(owner, lock._name))
-    done = threading.Event()
-    heart = threading.Thread(target=lock._beat_until, args=(done,), daemon=True)
-    witness.acquire()
-    heart.start()
-    try:
-        lock._acquire(owner)
-        yield lock
-    finally:
-        done.set()
-        heart.join()
-        witness.release()
-        # If the JVM is gone, the lock stays behind, and the witness shows that it is dead.
-        with suppress(Exception):
-            lock._release()
-            Path(witness.lock_file).unlink(missing_ok=True)

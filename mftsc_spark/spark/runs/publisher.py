@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from mftsc_spark.errors import UserError
-from mftsc_spark.spark.hadoop import Folder, for_each
-from mftsc_spark.spark.runs.history import LATEST, MANIFEST, History, Manifest, foreign_latest
+from mftsc_spark.model_format import LATEST, foreign_latest
+from mftsc_spark.spark.hadoop import HadoopPath, for_each
+from mftsc_spark.spark.runs.history import MANIFEST, History, Manifest
 from mftsc_spark.spark.runs.lock import TOKEN, Lock
 from mftsc_spark.spark.runs.stored_run import StoredRun
 from mftsc_spark.spark.runs.table import point_table
@@ -15,17 +16,17 @@ from mftsc_spark.spark.runs.table import point_table
 
 @dataclass(frozen=True)
 class Publisher:
-    folder: Folder
+    out: HadoopPath
     lock: Lock
     table: str | None
 
     def recover(self, command: str) -> History:
         """Finish what a killed writer had committed, and clear what it had not."""
-        history = History.of(self.folder)
+        history = History.of(self.out)
         if history.latest and not history.manifests:
-            raise foreign_latest(self.folder.uri(LATEST))
+            raise foreign_latest(str(self.out / LATEST))
         if other := next((run.command for run in history.published if run.command != command), None):
-            raise UserError(f"{self.folder.uri()} holds runs of `mftsc {other}`. Choose another --out.")
+            raise UserError(f"{self.out} holds runs of `mftsc {other}`. Choose another --out.")
         published = {run.folder: run for run in history.published}
         abandoned = [run for run in history.manifests if run.folder not in published]
         drafts = [name for name in history.names if is_draft(name) and name not in published]
@@ -38,17 +39,17 @@ class Publisher:
         for run in abandoned:
             self.remove(run)
         for name in drafts:
-            self.folder.delete(f"runs/{name}")
+            (self.out / "runs" / name).delete()
         for run in stand_ins:
             is_latest = run.order == history.published[-1].order
             self.replace(published.get(run.run_id), run, is_latest=is_latest)
-        return History.of(self.folder)
+        return History.of(self.out)
 
     def add(self, draft: Manifest, *, is_latest: bool) -> None:
         """Publish a new run. Nobody reads it before the commit, so its files move one by one."""
         run = self._claim_home(draft)
-        for_each(lambda file: self.folder.move(f"{draft.path}/{file}", f"{run.path}/{file}"), run.files)
-        self.folder.delete(draft.path)
+        for_each(lambda file: (self.out / draft.path / file).move(self.out / run.path / file), run.files)
+        (self.out / draft.path).delete()
         self._commit(run, is_latest)
 
     def replace(self, old: Manifest | None, draft: Manifest, *, is_latest: bool) -> None:
@@ -58,7 +59,7 @@ class Publisher:
         if old:
             self.remove(old)
         run = self._claim_home(draft)
-        for_each(lambda file: self.folder.copy(f"{draft.path}/{file}", f"{run.path}/{file}"), run.files)
+        for_each(lambda file: (self.out / draft.path / file).copy(self.out / run.path / file), run.files)
         self._commit(run, is_latest)
         self.remove(draft)
 
@@ -68,17 +69,18 @@ class Publisher:
     def remove(self, run: Manifest) -> None:
         """Delete the files that we wrote, and the folders that this leaves empty."""
         self._mark(run.but(published=False))
-        for_each(lambda file: self.folder.delete(f"{run.path}/{file}"), run.files)
+        home = self.out / run.path
+        for_each(lambda file: (home / file).delete(), run.files)
         inner = {str(parent) for file in run.files for parent in PurePosixPath(file).parents[:-1]}
         for name in sorted(inner, reverse=True):
-            self._delete_if_empty(f"{run.path}/{name}")
-        self.folder.delete(f"{run.path}/{MANIFEST}")
-        self._delete_if_empty(run.path)
+            _delete_if_empty(home / name)
+        (home / MANIFEST).delete()
+        _delete_if_empty(home)
 
     def _claim_home(self, draft: Manifest) -> Manifest:
         run = draft.but(folder=draft.run_id, published=False)
-        if clashes := set(self.folder.walk(run.path)) & set(run.files):
-            raise UserError(f"{self.folder.uri(run.path)}/{min(clashes)} is not ours. Move it away.")
+        if clashes := set((self.out / run.path).walk()) & set(run.files):
+            raise UserError(f"{self.out / run.path / min(clashes)} is not ours. Move it away.")
         self._mark(run)
         return run
 
@@ -88,14 +90,15 @@ class Publisher:
             self.point_at(run)
         self._mark(run.but(published=True))
         if is_latest and self.table:
-            point_table(self.folder, self.table, StoredRun.of(self.folder, run))
+            point_table(self.out, self.table, StoredRun.of(self.out, run))
 
     def _mark(self, run: Manifest) -> None:
         self.lock.replace(f"{run.path}/{MANIFEST}", run.model_dump_json().encode())
 
-    def _delete_if_empty(self, name: str) -> None:
-        if not self.folder.children(name):
-            self.folder.delete(name)
+
+def _delete_if_empty(folder: HadoopPath) -> None:
+    if not folder.children():
+        folder.delete()
 
 
 def draft_name(run_id: str, lock: Lock) -> str:

@@ -1,75 +1,62 @@
 """Reading runs. It takes no lock."""
 
 from dataclasses import dataclass
+from typing import TypeVar
 
+from pydantic import TypeAdapter, ValidationError
 from pyspark.sql import DataFrame, SparkSession
 
 from mftsc_spark.errors import UserError
-from mftsc_spark.spark.hadoop import Folder, without_globbing
-from mftsc_spark.spark.runs.history import MANIFEST, Manifest, read_latest, read_manifest
+from mftsc_spark.report.record import Lineage, RunRecord
+from mftsc_spark.spark.hadoop import Hadoop, HadoopPath, without_globbing
+from mftsc_spark.spark.runs.history import Manifest, read_latest, read_manifest
+from mftsc_spark.topics.topic import Topic
+
+T = TypeVar("T")
 
 
 @dataclass
 class StoredRun:
     run_id: str
     command: str
-    _folder: Folder
-    _prefix: str
+    path: HadoopPath
 
     @classmethod
-    def of(cls, folder: Folder, manifest: Manifest) -> "StoredRun":
-        return cls(manifest.run_id, manifest.command, folder, f"{manifest.path}/")
+    def of(cls, out: HadoopPath, manifest: Manifest) -> "StoredRun":
+        return cls(manifest.run_id, manifest.command, out / manifest.path)
 
-    def uri(self, name: str = "") -> str:
-        return self._folder.uri(self._prefix + name)
+    def record(self) -> RunRecord:
+        return self._parsed("run.json", RunRecord)
 
-    def read(self, name: str) -> bytes:
-        return self._folder.read(self._prefix + name)
+    def lineage(self) -> Lineage:
+        if lineage := self.record().lineage:
+            return lineage
+        raise UserError(
+            f"{self.path} is a run of `mftsc {self.command}`. Give the --out folder of `mftsc cluster`."
+        )
 
-    def read_folder(self, name: str) -> dict[str, bytes]:
-        return _read_folder(self._folder, self._prefix + name)
+    def topics(self) -> list[Topic]:
+        return self._parsed("clusters.json", list[Topic])
 
     def frame(self, name: str) -> DataFrame:
         """A Parquet part of the run, such as its assignments."""
-        return self._folder.spark.read.parquet(without_globbing(self.uri(name)))
+        return self.path.hadoop.spark.read.parquet(without_globbing(str(self.path / name)))
+
+    def _parsed(self, name: str, kind: type[T]) -> T:
+        try:
+            return TypeAdapter(kind).validate_json((self.path / name).read())
+        except ValidationError:
+            raise UserError(
+                f"{self.path / name} is damaged. Restore it from a copy, or pass --fresh."
+            ) from None
 
 
-def open_run(spark: SparkSession, path: str) -> StoredRun:
+def open_run(spark: SparkSession, given: str) -> StoredRun:
     """The latest run of an output folder, or the run whose folder this is."""
-    run = _find_run(Folder(spark, path))
-    if run is None:
-        raise UserError(f"{path} holds no published run. Give the --out folder of a finished run.")
-    return run
-
-
-def read_model_files(spark: SparkSession, path: str) -> dict[str, bytes]:
-    """The model of an output folder or of a run, or a saved model."""
-    folder = Folder(spark, path)
-    run = _find_run(folder)
-    if run and run.command != "cluster":
-        raise UserError(f"{path} holds a run of `mftsc {run.command}`, with no model. Give a `cluster` run.")
-    if run:
-        return run.read_folder("model")
-    if not folder.exists("metadata"):
-        raise UserError(f"{path} holds no model. Give an output folder, one of its runs or a saved model.")
-    return {
-        f"{part}/{name}": data
-        for part in ("metadata", "data")
-        for name, data in _read_folder(folder, part).items()
-    }
-
-
-def _find_run(folder: Folder) -> StoredRun | None:
-    if latest := read_latest(folder):
-        manifest = read_manifest(folder, f"runs/{latest}/{MANIFEST}")
-        return StoredRun.of(folder, manifest) if manifest else None
-    manifest = read_manifest(folder, MANIFEST)
-    return (
-        StoredRun(manifest.run_id, manifest.command, folder, "") if manifest and manifest.published else None
-    )
-
-
-def _read_folder(folder: Folder, name: str) -> dict[str, bytes]:
-    """Without what Spark hides: checksums and _SUCCESS."""
-    visible = (file for file in folder.walk(name) if not any(part[0] in "._" for part in file.split("/")))
-    return {file: folder.read(f"{name}/{file}") for file in visible}
+    path = Hadoop(spark).path(given)
+    if latest := read_latest(path):
+        path = path / "runs" / latest
+    manifest = read_manifest(path)
+    if manifest is None or not (latest or manifest.published):
+        raise UserError(f"{given} holds no published run. Give the --out folder of a finished run.")
+    return StoredRun(manifest.run_id, manifest.command, path)

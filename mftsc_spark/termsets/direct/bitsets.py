@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from mftsc_spark.features.matrices import batches
 from mftsc_spark.termsets.direct.incidence import Bits, Incidence, dense_product
-from mftsc_spark.termsets.direct.ragged import Ints, Ragged, batches, ranges
-from mftsc_spark.termsets.direct.search_tree import Branches, Nodes, meetings_of
+from mftsc_spark.termsets.direct.ragged import Ints, Ragged, ranges
+from mftsc_spark.termsets.direct.search_tree import Branches, Nodes, candidates_of
 
 CACHE_WORDS = 1 << 16  # words handled in one step, so that they stay in the processor's cache
-LARGE_NODE_WORDS = 1 << 18  # a node with this many words to meet repays a sparse product's overhead
+LARGE_NODE_WORDS = 1 << 18  # a node with this many words to count repays a sparse product's overhead
 MOST_ENTRIES = 1 << 24  # in that product
 SPARSE_COST = 4  # of an entry in a sparse product, in words
 LOOKUP_CELLS = 1 << 20  # most (root, term) cells in the table that builds a tier
@@ -28,7 +29,7 @@ class Bitsets:
     @classmethod
     def of(cls, incidence: Incidence, roots: Ints, terms: Ragged) -> "Bitsets":
         words = np.maximum.accumulate(np.diff(incidence.by_term.indptr)[roots]) // 64 + 1
-        lookups = np.arange(len(roots)) * incidence.held.shape[1] // LOOKUP_CELLS
+        lookups = np.arange(len(roots)) * incidence.binary.shape[1] // LOOKUP_CELLS
         edges = [0, *np.flatnonzero(np.diff(np.floor(2 * np.log2(words)) + lookups)) + 1, len(roots)]
         return cls([incidence.project(roots[a:b], terms[a:b]) for a, b in pairwise(edges)])
 
@@ -48,9 +49,9 @@ class Bitsets:
                 alive, bits = alive[keep], bits.take(keep, axis=0)
         return supports
 
-    def meeting_supports(self, nodes: Nodes, widths: Ints) -> Ints:
-        """For each branch, the support of its head with each item that it meets."""
-        sizes = meetings_of(nodes, widths)
+    def candidate_supports(self, nodes: Nodes, widths: Ints) -> Ints:
+        """For each branch, the support of its head with each item that may join it."""
+        sizes = candidates_of(nodes, widths)
         starts = np.cumsum(sizes) - sizes
         supports = np.empty(sizes.sum(), np.int64)
         for table, first, part in self._parts(nodes):
@@ -61,12 +62,12 @@ class Bitsets:
                 items = np.roll(
                     nodes.items.values[nodes.items.starts[node] : nodes.items.ends[node]], nodes.tails[node]
                 )
-                found = _meet_by_documents(table[items - first] & heads[place], widths[node])
+                found = _count_by_documents(table[items - first] & heads[place], widths[node])
                 if found is not None:
                     supports[starts[node] : starts[node] + sizes[node]] = found
                     by_words[place] = False
             rest = part.start + np.flatnonzero(by_words)
-            supports[ranges(starts[rest], sizes[rest])] = _meet_by_words(
+            supports[ranges(starts[rest], sizes[rest])] = _count_by_words(
                 table, first, heads[by_words], nodes[rest], widths[rest]
             )
         return supports
@@ -92,22 +93,22 @@ def _heads(table: Bits, first: int, paths: Ragged, part: slice) -> Bits:
     return bits.take(np.argsort(order), axis=0)
 
 
-def _meet_by_words(table: Bits, first: int, heads: Bits, nodes: Nodes, widths: Ints) -> Ints:
+def _count_by_words(table: Bits, first: int, heads: Bits, nodes: Nodes, widths: Ints) -> Ints:
     branches = Branches.of(nodes, widths)
     partners = branches.partners(nodes)
     supports = np.empty(len(partners.values), np.int64)
     for some in batches(partners.sizes, CACHE_WORDS // table.shape[1]):
-        meetings = slice(partners.starts[some.start], partners.ends[some.stop - 1])
+        candidates = slice(partners.starts[some.start], partners.ends[some.stop - 1])
         bits = heads.take(branches.node[some], axis=0)
         bits &= table.take(partners.values[partners.starts[some]] - first, axis=0)
-        met = table.take(partners.values[meetings] - first, axis=0)
-        met &= bits.repeat(partners.sizes[some], axis=0)
-        supports[meetings] = _count(met)
+        joined = table.take(partners.values[candidates] - first, axis=0)
+        joined &= bits.repeat(partners.sizes[some], axis=0)
+        supports[candidates] = _count(joined)
     return supports
 
 
-def _meet_by_documents(items: Bits, width: int) -> Ints | None:
-    """One node's meetings, its tail first, as a sparse product; None if its bitsets are too full to gain."""
+def _count_by_documents(items: Bits, width: int) -> Ints | None:
+    """One node's candidates, its tail first, as a sparse product; None if its bitsets are too full."""
     sizes = _count(items).astype(np.int64)
     documents = max(1, np.bitwise_count(np.bitwise_or.reduce(items)).sum())
     if SPARSE_COST * sizes[:width].mean() * sizes.mean() / documents > items.shape[1]:

@@ -8,36 +8,37 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
-from mftsc_spark.termsets.direct.ragged import Ints, Ragged, batches, ranges
+from mftsc_spark.features.matrices import batches
+from mftsc_spark.termsets.direct.ragged import Ints, Ragged, ranges
 
 Bits = NDArray[np.uint64]  # (bitsets, words)
 
 PRODUCT_ENTRIES = 1 << 19  # entries added up in one step
 
 
-def dense_product(weights: csr_array, held: csr_array) -> NDArray[np.integer]:
-    """`weights @ held` for a 0/1 `held`. Adding its rows in place takes half the time of a sparse product."""
-    rows = held[weights.indices]
+def dense_product(weights: csr_array, binary: csr_array) -> NDArray[np.integer]:
+    """`weights @ binary` for a 0/1 `binary`. Adding rows in place takes half a sparse product's time."""
+    rows = binary[weights.indices]
     weighted = np.repeat(weights.data, np.diff(rows.indptr))
     return csr_array(
-        (weighted, rows.indices, rows.indptr[weights.indptr]), (weights.shape[0], held.shape[1])
+        (weighted, rows.indices, rows.indptr[weights.indptr]), (weights.shape[0], binary.shape[1])
     ).toarray()
 
 
 @dataclass(frozen=True)
 class Incidence:
-    """The other forms are made where they are used, so that only `held` is ever stored or shipped."""
+    """The other forms are made where they are used, so that only `binary` is ever stored or shipped."""
 
-    held: csr_array  # (documents, terms) bool
+    binary: csr_array  # (documents, terms) bool
 
     @cached_property
     def by_term(self) -> csr_array:
-        return self.held.T.tocsr()
+        return self.binary.T.tocsr()
 
     @cached_property
     def _wide(self) -> csr_array:
         return csr_array(
-            (np.ones(self.held.nnz, np.uint64), self.held.indices, self.held.indptr), self.held.shape
+            (np.ones(self.binary.nnz, np.uint64), self.binary.indices, self.binary.indptr), self.binary.shape
         )
 
     def pair_supports(self, roots: slice) -> csr_array:
@@ -53,9 +54,9 @@ class Incidence:
         powers = np.uint64(1) << (ranges(np.zeros_like(sizes), sizes) % 64).astype(np.uint64)
         word_starts = documents.indptr[:-1, None] + np.minimum(64 * np.arange(width), sizes[:, None])
         bounds = np.append(word_starts, documents.nnz).astype(documents.indices.dtype)
-        weights = csr_array((powers, documents.indices, bounds), (len(bounds) - 1, self.held.shape[0]))
+        weights = csr_array((powers, documents.indices, bounds), (len(bounds) - 1, self.binary.shape[0]))
 
-        term_count = self.held.shape[1]
+        term_count = self.binary.shape[1]
         asked = np.repeat(np.arange(len(roots)) * term_count, terms.sizes) + terms.values
         starts = np.zeros(len(roots) * term_count, np.int64)  # bitset 0 takes the terms that nobody asked for
         starts[asked] = np.arange(1, len(asked) + 1) * width
@@ -69,9 +70,9 @@ class Incidence:
         return bits.reshape(-1, width)[1:]
 
     def _sums(self, weights: csr_array) -> Iterator[tuple[slice, csr_array]]:
-        """`weights @ held`, some rows at a time."""
-        term_count = self.held.shape[1]
-        lengths = np.diff(self.held.indptr)[weights.indices]
+        """`weights @ binary`, some rows at a time."""
+        term_count = self.binary.shape[1]
+        lengths = np.diff(self.binary.indptr)[weights.indices]
         entries = np.diff(np.append(0, np.cumsum(lengths, dtype=np.int64))[weights.indptr])
         for part in batches(entries, PRODUCT_ENTRIES):
             some = weights[part]
@@ -79,7 +80,7 @@ class Incidence:
             if entries[part].sum() < 2 * shape[0] * term_count:
                 yield part, some @ self._wide
                 continue
-            sums = dense_product(some, self.held)
+            sums = dense_product(some, self.binary)
             columns = np.tile(np.arange(term_count, dtype=np.int32), shape[0])
             yield (
                 part,

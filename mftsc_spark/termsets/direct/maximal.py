@@ -9,20 +9,28 @@ from operator import add, methodcaller
 import numpy as np
 from scipy.sparse import csr_array
 
+from mftsc_spark.features.matrices import batches
 from mftsc_spark.termsets.blocks import Blocks
 from mftsc_spark.termsets.direct.bitsets import Bitsets
 from mftsc_spark.termsets.direct.incidence import Incidence
-from mftsc_spark.termsets.direct.item_counts import Census
-from mftsc_spark.termsets.direct.ragged import Ints, Ragged, batches
-from mftsc_spark.termsets.direct.search_tree import Branches, Nodes, Sprouts, look_ahead, meetings_of, sprout
+from mftsc_spark.termsets.direct.item_counts import ItemCounts
+from mftsc_spark.termsets.direct.ragged import Ints, Ragged
+from mftsc_spark.termsets.direct.search_tree import (
+    Branches,
+    Children,
+    Nodes,
+    candidates_of,
+    children_of,
+    look_ahead,
+)
 from mftsc_spark.termsets.term_sets import TermSets
 
 # Sizes of one pass over the blocks. They bound memory, and change neither the result nor the work.
 STRIP_PAIRS = 1 << 22
-BATCH_MEETINGS = 1 << 21
+BATCH_CANDIDATES = 1 << 21
 BITSET_BITS = 1 << 29
 
-NODE_MEETINGS = 1 << 24  # a node is never split, so one that needs more than this is over any budget
+NODE_CANDIDATES = 1 << 24  # a node is never split, so one that needs more than this is over any budget
 # Counting a candidate is one unit of work. These weights keep the units about equally slow.
 WORK_PER_STEP = 8  # for each candidate that proves frequent, and each term of a node's head and tail
 WORK_PER_TERM = 32  # for each term of a result, so that the work budget bounds the result's memory too
@@ -33,10 +41,10 @@ class OverBudget(Exception):
 
 
 @dataclass
-class _Harvest:
+class _Results:
     """The sets found and the work done. Both totals are functions of the documents and the threshold."""
 
-    census: Census
+    items: ItemCounts
     max_sets: float
     max_work: float
     sets: int = 0
@@ -52,9 +60,9 @@ class _Harvest:
         self.sets += len(supports)
         if self.sets > self.max_sets:
             raise OverBudget(f"more than {self.max_sets:,} maximal sets")
-        sizes = np.add.reduceat(self.census.columns.sizes[terms.values], terms.starts)
+        sizes = np.add.reduceat(self.items.columns.sizes[terms.values], terms.starts)
         self.spend(WORK_PER_TERM * sizes.sum())
-        terms = Ragged(self.census.columns[terms.values].values, sizes)
+        terms = Ragged(self.items.columns[terms.values].values, sizes)
         for length in np.flatnonzero(np.bincount(terms.sizes)).tolist():
             rows = np.flatnonzero(terms.sizes == length)
             self.by_length[length].append(
@@ -63,7 +71,7 @@ class _Harvest:
 
     def term_sets(self) -> TermSets:
         """What `TermSets.of` gives, sorted as arrays: there may be a million."""
-        term_count = self.census.column_count
+        term_count = self.items.column_count
         sets: list[tuple[int, ...]] = []
         supports: list[int] = []
         numbers = np.arange(term_count).astype(object)  # so that the tuples share their integers
@@ -83,84 +91,78 @@ def maximal_sets(
 
     Raises OverBudget past `max_sets` or `max_work`.
     """
-    census = Census.of(blocks, threshold)
-    harvest = _Harvest(census, max_sets, max_work)
-    columns = census.columns.values[census.columns.starts]
-    incidence = blocks.map(lambda counts: Incidence((counts > 0)[:, columns]))
-    try:
-        for strip in batches(np.minimum(census.company, len(columns)), STRIP_PAIRS):
-            _mine_roots(incidence, strip, census, threshold, harvest)
-    finally:
-        incidence.release()
-    return harvest.term_sets()
+    items = ItemCounts.of(blocks, threshold)
+    results = _Results(items, max_sets, max_work)
+    columns = items.columns.values[items.columns.starts]
+    with blocks.map(lambda counts: Incidence((counts > 0)[:, columns])) as incidence:
+        for strip in batches(np.minimum(items.cooccurrence_bounds, len(columns)), STRIP_PAIRS):
+            _mine_roots(incidence, strip, items, threshold, results)
+    return results.term_sets()
 
 
 def _mine_roots(
-    incidence: Blocks[Incidence], strip: slice, census: Census, threshold: int, harvest: _Harvest
+    incidence: Blocks[Incidence], strip: slice, items: ItemCounts, threshold: int, results: _Results
 ) -> None:
     """Find the sets whose rarest term, their root, is in the strip. Terms are numbered rarest first."""
-    supports = census.supports
+    supports = items.supports
     pairs = incidence.reduce(methodcaller("pair_supports", strip), add)
-    harvest.spend(int(np.count_nonzero(pairs.data)))
+    results.spend(int(np.count_nonzero(pairs.data)))
     roots = np.arange(strip.start, strip.stop)
     head = np.repeat(roots - strip.start, np.diff(pairs.indptr))
     hits = np.flatnonzero((pairs.data >= threshold) & (pairs.indices != head + strip.start))
     head, term, support = head[hits], pairs.indices[hits].astype(np.int64), pairs.data[hits].astype(np.int64)
-    harvest.spend(WORK_PER_STEP * len(hits))
+    results.spend(WORK_PER_STEP * len(hits))
     rank = support * len(supports) + term  # a sparse product's own order depends on the blocks
-    sprouts = Sprouts.of(
+    children = Children.of(
         supports[strip], head=head, item=term, support=support, later=term > head + strip.start, rank=rank
     )
-    heads = Ragged.singles(roots) + sprouts.implied
-    harvest.keep(heads[sprouts.maximal], supports[strip][sprouts.maximal])
+    heads = Ragged.singles(roots) + children.implied
+    results.keep(heads[children.maximal], supports[strip][children.maximal])
 
-    roots, heads = roots[sprouts.growing], heads[sprouts.growing]
+    roots, heads = roots[children.growing], heads[children.growing]
     for part in batches(
-        sprouts.items.sizes * np.clip(supports[roots], 64, max(64, census.block_rows)), BITSET_BITS
+        children.items.sizes * np.clip(supports[roots], 64, max(64, items.block_rows)), BITSET_BITS
     ):
-        terms = sprouts.items[part]
+        terms = children.items[part]
         no_path = Ragged(terms.values[:0], np.zeros_like(terms.sizes))
-        nodes = Nodes(no_path, Ragged(np.arange(len(terms.values)), terms.sizes), sprouts.tails[part])
-        bitsets = incidence.map(partial(Bitsets.of, roots=roots[part], terms=terms))
-        try:
-            _descend(bitsets, nodes, heads[part], terms.values, threshold, harvest)
-        finally:
-            bitsets.release()
+        nodes = Nodes(no_path, Ragged(np.arange(len(terms.values)), terms.sizes), children.tails[part])
+        with incidence.map(partial(Bitsets.of, roots=roots[part], terms=terms)) as bitsets:
+            _descend(bitsets, nodes, heads[part], terms.values, threshold, results)
 
 
 def _descend(
-    bitsets: Blocks[Bitsets], nodes: Nodes, heads: Ragged, term_of: Ints, threshold: int, harvest: _Harvest
+    bitsets: Blocks[Bitsets], nodes: Nodes, heads: Ragged, term_of: Ints, threshold: int, results: _Results
 ) -> None:
     """Depth first by batches: few passes, and only one batch's children wait at each depth."""
     waiting: list[tuple[Nodes, Ragged, Ints]] = []
 
     def queue(nodes: Nodes, heads: Ragged) -> None:
-        harvest.spend(WORK_PER_STEP * (nodes.tails.sum() + heads.sizes.sum()))
+        results.spend(WORK_PER_STEP * (nodes.tails.sum() + heads.sizes.sum()))
         suffix_supports = bitsets.reduce(methodcaller("suffix_supports", nodes), add)
         nodes, moved, widths = look_ahead(nodes, suffix_supports, threshold)
         heads += moved.through(term_of)
-        meetings = meetings_of(nodes, widths)
-        if meetings.max() > NODE_MEETINGS:
-            raise OverBudget(f"more than {NODE_MEETINGS:,} candidates for one term set")
-        harvest.spend(meetings.sum())
-        for part in batches(meetings + widths * heads.sizes, BATCH_MEETINGS):
+        candidates = candidates_of(nodes, widths)
+        if candidates.max() > NODE_CANDIDATES:
+            raise OverBudget(f"more than {NODE_CANDIDATES:,} candidates for one term set")
+        results.spend(candidates.sum())
+        for part in batches(candidates + widths * heads.sizes, BATCH_CANDIDATES):
             waiting.append((nodes[part], heads[part], widths[part]))
 
     queue(nodes, heads)
     while waiting:
         nodes, heads, widths = waiting.pop()
-        counts = bitsets.reduce(methodcaller("meeting_supports", nodes, widths), add)
-        harvest.spend(WORK_PER_STEP * int(np.count_nonzero(counts >= threshold)))
+        counts = bitsets.reduce(methodcaller("candidate_supports", nodes, widths), add)
+        results.spend(WORK_PER_STEP * int(np.count_nonzero(counts >= threshold)))
         branches = Branches.of(nodes, widths)
-        sprouts, supports = sprout(nodes, branches, counts, threshold)
+        children, supports = children_of(nodes, branches, counts, threshold)
 
         added = nodes.items.values[branches.position]
         maximal, growing = (
             heads[branches.node[rows]]
-            + (Ragged.singles(added[rows]) + sprouts.implied[rows]).through(term_of)
-            for rows in (sprouts.maximal, sprouts.growing)
+            + (Ragged.singles(added[rows]) + children.implied[rows]).through(term_of)
+            for rows in (children.maximal, children.growing)
         )
-        harvest.keep(maximal, supports[sprouts.maximal])
-        path = nodes.path[branches.node[sprouts.growing]] + Ragged.singles(added[sprouts.growing])
-        if len(sprouts.growing):
-            queue(Nodes(path, sprouts.items, sprouts.tails), growing)
+        results.keep(maximal, supports[children.maximal])
+        path = nodes.path[branches.node[children.growing]] + Ragged.singles(added[children.growing])
+        if len(children.growing):
+            queue(Nodes(path, children.items, children.tails), growing)

@@ -1,6 +1,5 @@
 """Lists of lists as flat arrays, so that one numpy call serves thousands of search nodes."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,16 +14,6 @@ def ranges(starts: Ints, sizes: Ints) -> Ints:
     numbers = np.repeat(starts + sizes - np.cumsum(sizes), sizes)
     numbers += np.arange(len(numbers))
     return numbers
-
-
-def batches(costs: Ints, limit: int) -> Iterator[slice]:
-    """Consecutive slices that each cost at most `limit`, or hold one element."""
-    totals = np.cumsum(costs)
-    start = 0
-    while start < len(costs):
-        stop = max(start + 1, int(totals.searchsorted(totals[start] - costs[start] + limit, "right")))
-        yield slice(start, stop)
-        start = stop
 
 
 @dataclass(frozen=True)

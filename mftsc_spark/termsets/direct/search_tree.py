@@ -30,11 +30,11 @@ class Nodes:
 
 @dataclass(frozen=True)
 class Branches:
-    """The ways on from a batch of nodes: each adds one tail item, and meets the node's other items."""
+    """The ways on from a batch of nodes: each adds one tail item, and tries the node's others with it."""
 
     node: Ints
     position: Ints  # of the item added, in `nodes.items.values`
-    excluded: Ints  # it meets this many items at the start of its node's
+    excluded: Ints  # it tries this many items at the start of its node's
     later: Ints  # and this many after itself
 
     @classmethod
@@ -47,18 +47,18 @@ class Branches:
         )
 
     def partners(self, nodes: Nodes) -> Ragged:
-        """The items that each branch meets. The first is its own, which gives the branch's support."""
+        """The items that each branch tries. The first is its own, which gives the branch's support."""
         starts = np.stack([self.position, nodes.items.starts[self.node]], axis=1)
         sizes = np.stack([self.later + 1, self.excluded], axis=1)
-        return Ragged(nodes.items.values[ranges(starts.ravel(), sizes.ravel())], self.meetings)
+        return Ragged(nodes.items.values[ranges(starts.ravel(), sizes.ravel())], self.candidates)
 
     @property
-    def meetings(self) -> Ints:
+    def candidates(self) -> Ints:
         return self.later + 1 + self.excluded
 
 
 @dataclass(frozen=True)
-class Sprouts:
+class Children:
     """What new heads turn out to be, given their frequent extensions."""
 
     maximal: Ints  # the heads that are maximal once they take their implied items
@@ -70,7 +70,7 @@ class Sprouts:
     @classmethod
     def of(
         cls, supports: Ints, *, head: Ints, item: Ints, support: Ints, later: NDArray[np.bool_], rank: Ints
-    ) -> "Sprouts":
+    ) -> "Children":
         """One entry for each extension. Later ones come in the order of their heads; tails sort by `rank`."""
         heads = len(supports)
         perfect = support == supports[head]
@@ -89,8 +89,8 @@ class Sprouts:
         )
 
 
-def meetings_of(nodes: Nodes, widths: Ints) -> Ints:
-    """For each node, the meetings of its first `widths` branches."""
+def candidates_of(nodes: Nodes, widths: Ints) -> Ints:
+    """For each node, the candidates of its first `widths` branches."""
     return widths * nodes.items.sizes - widths * (widths - 1) // 2
 
 
@@ -110,10 +110,10 @@ def look_ahead(nodes: Nodes, suffix_supports: Ints, threshold: int) -> tuple[Nod
     return Nodes(nodes.path + moved, items, nodes.tails - sizes), moved, nodes.tails - suffixes + 1
 
 
-def sprout(nodes: Nodes, branches: Branches, counts: Ints, threshold: int) -> tuple[Sprouts, Ints]:
-    """Turn the support of every meeting into the branches' fates and supports."""
-    meetings = branches.meetings
-    own = np.cumsum(meetings) - meetings
+def children_of(nodes: Nodes, branches: Branches, counts: Ints, threshold: int) -> tuple[Children, Ints]:
+    """Turn the support of every candidate into the branches' fates and supports."""
+    candidates = branches.candidates
+    own = np.cumsum(candidates) - candidates
     frequent = counts >= threshold
     frequent[own] = False
     hits = np.flatnonzero(frequent)
@@ -126,14 +126,14 @@ def sprout(nodes: Nodes, branches: Branches, counts: Ints, threshold: int) -> tu
     )
     support = counts[hits].astype(np.int64)
 
-    # Two tail items meet once: the first is then an excluded item of the second's branch, if it has one.
+    # Two tail items are tried once: the first is then excluded in the second's branch, if it has one.
     branch_at = np.full(len(nodes.items.values), -1)
     branch_at[branches.position] = np.arange(len(own))
     second = branch_at[position]
     mirrored = np.flatnonzero(second >= 0)
     support = np.concatenate([support, support[mirrored]])
     supports = counts[own].astype(np.int64)
-    sprouts = Sprouts.of(
+    children = Children.of(
         supports,
         head=np.concatenate([head, second[mirrored]]),
         item=nodes.items.values[np.concatenate([position, branches.position[head[mirrored]]])],
@@ -141,4 +141,4 @@ def sprout(nodes: Nodes, branches: Branches, counts: Ints, threshold: int) -> tu
         later=np.concatenate([later, np.zeros(len(mirrored), bool)]),
         rank=support,
     )
-    return sprouts, supports
+    return children, supports

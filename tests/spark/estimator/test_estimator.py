@@ -85,7 +85,7 @@ def test_each_method_fits_and_leaves_the_session_as_it_was(spark, frame, texts, 
     before = state()
     model = TermSetClustering(k=4, method=method).fit(frame)
     assert results(model.transform(frame)) == expected(model, texts)
-    assert (len(model.clusters), model.topic_model.record["method"]) == (4, method)
+    assert (len(model.clusters), model.topic_model.record.method) == (4, method)
     assert state() == before
     frame.unpersist()
 
@@ -166,7 +166,10 @@ def test_overwriting_replaces_a_stage_and_nothing_else(model, tmp_path):
     with pytest.raises(UserError, match="already exists"):
         model.save(str(path))
     model.write().overwrite().save(str(path))
-    assert TermSetClusteringModel.load(str(path)).topic_model.checksum == model.topic_model.checksum
+    assert (
+        TermSetClusteringModel.load(str(path)).topic_model.stored.checksum
+        == model.topic_model.stored.checksum
+    )
     assert (path / "notes").read_text() == "mine"
     with pytest.raises(UserError, match=r"holds a .*TermSetClusteringModel"):
         TermSetClustering.load(str(path))
@@ -199,7 +202,7 @@ def test_a_run_loads_as_a_stage(spark, model, frame, tmp_path):
     cluster(spark, frame.inputFiles(), ClusterSettings(out=str(tmp_path), run_id="1", k=4))
     for path in (tmp_path, tmp_path / "runs/1", tmp_path / "runs/1/model"):
         loaded = TermSetClusteringModel.load(str(path))
-        assert loaded.topic_model.checksum == TopicModel.load(path).checksum
+        assert loaded.topic_model.stored.checksum == TopicModel.load(path).stored.checksum
     written = spark.read.parquet(str(tmp_path / "runs/1/assignments"))
     assert sorted(results(written), key=str) == sorted(results(loaded.transform(frame)), key=str)
     assert loaded.clusters == model.clusters

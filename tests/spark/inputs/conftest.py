@@ -2,18 +2,21 @@ from dataclasses import dataclass
 
 import pytest
 
-from mftsc_spark.settings.input_settings import ReadingSettings
+from mftsc_spark.settings.input_settings import InputSettings
 from mftsc_spark.spark.columns import ITEMS, TEXT, UNREADABLE
-from mftsc_spark.spark.inputs import Documents, column, files, read_documents
+from mftsc_spark.spark.inputs import files
+from mftsc_spark.spark.inputs.column_names import column
+from mftsc_spark.spark.inputs.document_frame import DocumentFrame
+from mftsc_spark.spark.inputs.opening import read_documents
 
 
 @dataclass
 class Result:
-    documents: Documents
+    documents: DocumentFrame
 
     @property
     def record(self):
-        return self.documents.record
+        return self.documents.record.as_json()
 
     def values(self, *names):
         rows = self.documents.frame.select([column(name) for name in names]).collect()
@@ -40,7 +43,7 @@ class Result:
 def read(spark):
     def read(*inputs, baskets=False, **settings):
         return Result(
-            read_documents(spark, list(map(str, inputs)), ReadingSettings(**settings), baskets=baskets)
+            read_documents(spark, list(map(str, inputs)), InputSettings(**settings), baskets=baskets)
         )
 
     return read

@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 from mftsc_spark.errors import UserError
-from mftsc_spark.settings.input_settings import ReadingSettings
+from mftsc_spark.settings.input_settings import InputSettings
 from mftsc_spark.spark.columns import TEXT, UNREADABLE
 from mftsc_spark.spark.inputs.delimited import layout_of
 from mftsc_spark.spark.inputs.encoding import decode
@@ -15,7 +15,7 @@ ROWS = {"id": ["007", "8"], "text": ["Café shut, again", "it’s slow"]}
 
 
 def parse(content, name="a.csv", **settings):
-    file, settings = File("file:", name), ReadingSettings(**settings)
+    file, settings = File("file:", name), InputSettings(**settings)
     data, _ = decode(file, content.encode() if isinstance(content, str) else content, settings.encoding)
     layout = layout_of(file, data, settings)
     columns, _ = columns_of(layout.dialect.rows(file, data), layout.header)

@@ -3,10 +3,11 @@ from datetime import date
 import pytest
 
 from mftsc_spark.errors import UserError
-from mftsc_spark.settings.input_settings import ReadingSettings
+from mftsc_spark.settings.input_settings import InputSettings
 from mftsc_spark.spark.columns import TEXT, TIME
-from mftsc_spark.spark.inputs import column, document_frame
+from mftsc_spark.spark.inputs.column_names import column
 from mftsc_spark.spark.inputs.dates import parse_days, with_dates
+from mftsc_spark.spark.inputs.document_frame import document_frame
 from mftsc_spark.spark.inputs.selection import fields_of, find
 
 PROSE = "'the printer is out of paper again'"
@@ -14,9 +15,7 @@ PROSE = "'the printer is out of paper again'"
 
 @pytest.fixture
 def documents(spark):
-    return lambda select, **settings: document_frame(
-        spark.sql(f"SELECT {select}"), ReadingSettings(**settings)
-    )
+    return lambda select, **settings: document_frame(spark.sql(f"SELECT {select}"), InputSettings(**settings))
 
 
 @pytest.mark.parametrize(
@@ -35,7 +34,12 @@ def documents(spark):
     ],
 )
 def test_text_and_id_are_found_when_there_is_one_plain_answer(documents, select, text, id_):
-    assert documents(select).record["columns"] == {"text": [text], "id": id_, "label": None, "time": None}
+    assert documents(select).record.columns.as_json() == {
+        "text": [text],
+        "id": id_,
+        "label": None,
+        "time": None,
+    }
 
 
 @pytest.mark.parametrize(
@@ -67,7 +71,7 @@ def test_with_an_id_only_what_is_asked_for_is_carried(documents):
     chosen = documents(select, id="ticket", keep=("id", "meta.by"), label="status")
     row = chosen.frame.select(list(map(column, chosen.carried))).first()
     assert chosen.carried == ["id", "input_id", "meta.by", "input_Status"]
-    assert (tuple(row), chosen.record["label_column"]) == (("007", 5, "me", 3), "input_Status")
+    assert (tuple(row), chosen.record.label_column) == (("007", 5, "me", 3), "input_Status")
 
 
 def test_without_an_id_every_column_is_carried_and_none_replaced(documents, caplog):

@@ -9,7 +9,7 @@ import pytest
 from pyarrow import orc, parquet
 
 from mftsc_spark.errors import UserError
-from mftsc_spark.spark.inputs import explain_failure
+from mftsc_spark.spark.inputs.failures import explain_failure
 
 
 def as_parquet(row_group_size=None, **columns):

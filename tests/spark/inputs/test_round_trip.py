@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pyarrow import orc, parquet
 
-from mftsc_spark.settings.input_settings import ReadingSettings
+from mftsc_spark.settings.input_settings import InputSettings
 from mftsc_spark.spark.inputs.delimited import layout_of
 from mftsc_spark.spark.inputs.encoding import decode
 from mftsc_spark.spark.inputs.grid import columns_of
@@ -139,6 +139,6 @@ def test_document_files(read, write, tmp_path, any_size):
 def test_dialect_and_encoding_are_found_for_any_csv(texts, delimiter, encoding, quoting):
     file = File("file:", "a.csv")
     data, _ = decode(file, as_csv(enumerate(texts), delimiter, encoding, quoting=quoting), None)
-    layout = layout_of(file, data, ReadingSettings())
+    layout = layout_of(file, data, InputSettings())
     columns, _ = columns_of(layout.dialect.rows(file, data), layout.header)
     assert columns["text"].to_pylist() == [text.encode() for text in texts]

@@ -2,8 +2,9 @@ import json
 
 import pytest
 
-from mftsc_spark.settings.output_settings import OutputSettings
-from mftsc_spark.spark.runs import begin_run
+from mftsc_spark.settings.command_settings import OutputSettings
+from mftsc_spark.spark.hadoop import Hadoop
+from mftsc_spark.spark.runs.pending_run import begin_run
 
 
 class Output:
@@ -18,13 +19,17 @@ class Output:
 
     def publish(self, run_id=None, content="x", **settings):
         with self.begin(run_id, **settings) as run:
-            run.write("run.json", content.encode())
-            run.write("model/data/part", content.encode())
+            (run.path / "run.json").write(content.encode())
+            (run.path / "model/data/part").write(content.encode())
             run.publish()
         return run
 
     def at(self, path):
         return Output(self.spark, path)
+
+    @property
+    def folder(self):
+        return Hadoop(self.spark).path(str(self.path))
 
     @property
     def latest(self):

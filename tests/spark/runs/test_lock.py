@@ -6,8 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from mftsc_spark.errors import UserError
-from mftsc_spark.spark.hadoop import Folder
-from mftsc_spark.spark.runs import lock, write_name
+from mftsc_spark.spark.hadoop import HadoopPath
+from mftsc_spark.spark.runs import lock
+from mftsc_spark.spark.runs.renames import write_name
 
 
 def fall_silent(out):
@@ -21,7 +22,7 @@ def test_a_second_writer_is_refused_and_the_first_goes_on(out):
         with pytest.raises(UserError, match=f"Another writer .process {os.getpid()}"):
             out.publish("3")
         with pytest.raises(UserError, match="Another writer"):
-            write_name(out.spark, str(out.path), "a", 0, "Billing")
+            write_name(out.folder, "a", 0, "Billing")
         run.publish()
     assert (out.latest, out.runs) == ("2", ["1", "2"])
 
@@ -30,7 +31,7 @@ def test_writers_that_start_together_never_overlap(out):
     start, inside = threading.Barrier(4), threading.Lock()
 
     def write(_):
-        folder = Folder(out.spark, str(out.path), create=True)
+        folder = out.folder.for_writing()
         start.wait()
         try:
             with lock.locked(folder):
@@ -82,23 +83,27 @@ def test_a_writer_that_lost_its_lock_cannot_publish_or_spoil_its_retry(out):
         fall_silent(out)
         out.publish("1", "retry")
         before = out.files()
-        stalled.write("run.json", b"stalled")
+        (stalled.path / "run.json").write(b"stalled")
         stalled.publish()
     assert (out.files(), out.content(out.latest)) == (before, "retry")
 
 
 def test_a_lock_lost_just_after_its_check_still_stops_the_commit(out, monkeypatch):
     out.publish("1")
-    with lock.locked(Folder(out.spark, str(out.path))) as stalled:
+    with lock.locked(out.folder.for_writing()) as stalled:
         monkeypatch.setattr(stalled, "check", lambda: (fall_silent(out), out.publish("2")))
         with pytest.raises(UserError):
             stalled.replace("latest.json", b'{"run": "1"}')
     assert out.latest == "2"
 
 
-def test_a_writer_that_outlived_its_jvm_does_not_block_a_retry(out, monkeypatch):
+def test_a_writer_that_outlived_its_jvm_does_not_block_a_retry(out, monkeypatch, caplog):
+    def gone(*_):
+        raise ConnectionRefusedError
+
     with monkeypatch.context() as patch, out.begin("1"):
-        patch.setattr(Folder, "delete", lambda *_: 1 / 0)
+        patch.setattr(HadoopPath, "delete", gone)
+    assert "The next run will clear this one's lock" in caplog.text
     assert list(out.path.glob("_lock-*"))
     out.publish("1")
     assert not list(out.path.glob("_lock-*"))

@@ -7,7 +7,7 @@ import threading
 import pytest
 
 from mftsc_spark.spark import hadoop as folder_module
-from mftsc_spark.spark.hadoop import Folder
+from mftsc_spark.spark.hadoop import HadoopPath
 
 
 def states_during(out, action, monkeypatch):
@@ -26,7 +26,7 @@ def states_during(out, action, monkeypatch):
 
     with monkeypatch.context() as patch:
         for name in ("write", "move", "copy", "delete"):
-            patch.setattr(Folder, name, recording(getattr(Folder, name)))
+            patch.setattr(HadoopPath, name, recording(getattr(HadoopPath, name)))
         action()
     for state in states:
         for path in state.path.glob("_lock-*/*"):
@@ -42,7 +42,7 @@ def test_a_kill_at_any_step_leaves_whole_runs(out, monkeypatch, run_id):
     for state in states_during(out, lambda: out.publish(run_id, "new", keep_runs=2), monkeypatch):
         current = state.content(state.latest)
         with state.begin("4") as run:
-            assert run.parent.read("run.json").decode() == current
+            assert (run.parent.path / "run.json").read().decode() == current
             kept = {other.run_id: state.content(other.run_id) for other in run.published}
         assert state.latest == max(kept)
         assert [name for name in state.runs if any((state.path / "runs" / name).iterdir())] == list(kept)

@@ -12,7 +12,7 @@ def database(spark):
 
 def publish(out, run_id, *columns, **settings):
     with out.begin(run_id, table="lake.topics", **settings) as run:
-        out.spark.range(0, 1, 1, 1).selectExpr(*columns).write.parquet(run.uri("assignments"))
+        out.spark.range(0, 1, 1, 1).selectExpr(*columns).write.parquet(str(run.path / "assignments"))
         run.publish()
     return [row.asDict() for row in out.spark.table("lake.topics").collect()]
 

@@ -4,13 +4,15 @@ import shutil
 import pytest
 
 from mftsc_spark.errors import UserError
-from mftsc_spark.spark.runs import open_run, read_model_files, read_names, write_name
+from mftsc_spark.spark.runs.renames import read_names, write_name
+from mftsc_spark.spark.runs.stored_run import open_run
+from mftsc_spark.spark.saved_files import read_model
 
 
 def test_each_run_continues_the_last_unless_it_is_fresh(out):
     first, second, fresh = out.publish(content="a"), out.publish(), out.publish(fresh=True)
     assert first.parent is None
-    assert second.parent.read("run.json") == b"a"
+    assert (second.parent.path / "run.json").read() == b"a"
     assert fresh.parent is None
     assert [run.run_id for run in fresh.published] == [first.run_id, second.run_id]
     assert json.loads((out.path / "latest.json").read_text()) == {"run": fresh.run_id}
@@ -22,7 +24,7 @@ def test_a_failed_run_changes_nothing(out):
     before = out.files()
     for run_id in ("1", "2"):
         with pytest.raises(ZeroDivisionError), out.begin(run_id) as run:
-            run.write("run.json", b"half")
+            (run.path / "run.json").write(b"half")
             raise ZeroDivisionError
         assert (out.files(), out.runs) == (before, ["1"])
 
@@ -72,7 +74,7 @@ def test_another_command_s_folder_is_refused(out):
     with pytest.raises(UserError, match="holds runs of `mftsc mine`"):
         out.publish()
     with pytest.raises(UserError, match="no model"):
-        read_model_files(out.spark, str(out.path))
+        read_model(out.spark, str(out.path))
 
 
 def test_a_deleted_latest_json_loses_no_run(out):
@@ -93,26 +95,26 @@ def test_an_unusable_path_gets_one_message(out, tmp_path):
 def test_a_folder_or_one_of_its_runs_opens(out):
     out.publish("1", "a")
     out.publish("2", "b")
-    assert read_model_files(out.spark, str(out.path)) == {"data/part": b"b"}
-    assert read_model_files(out.spark, str(out.path / "runs/1")) == {"data/part": b"a"}
+    for path, content in ((out.path, b"b"), (out.path / "runs/1", b"a")):
+        assert (open_run(out.spark, str(path)).path / "run.json").read() == content
     with pytest.raises(UserError, match="no published run"):
         open_run(out.spark, str(out.path / "missing"))
 
 
 def test_names_are_kept_beside_the_runs(out):
     with pytest.raises(UserError, match="not an output folder"):
-        write_name(out.spark, str(out.path), "a", 1, "Billing")
+        write_name(out.folder, "a", 1, "Billing")
     out.publish()
     before = out.files()
     for cluster_id, name in [(1, "Billing"), (7, '"Größe"\n'), (1, "Refunds")]:
-        write_name(out.spark, str(out.path), "a", cluster_id, name)
-    assert read_names(out.spark, str(out.path), "a") == {1: "Refunds", 7: '"Größe"\n'}
-    assert read_names(out.spark, str(out.path), "fresh") == {}
+        write_name(out.folder, "a", cluster_id, name)
+    assert read_names(out.folder, "a") == {1: "Refunds", 7: '"Größe"\n'}
+    assert read_names(out.folder, "fresh") == {}
     assert before.items() < out.files().items()
 
     (out.path / "names.json").write_text('["Ann"]')
     with pytest.raises(UserError, match="not written by"):
-        write_name(out.spark, str(out.path), "a", 1, "Billing")
+        write_name(out.folder, "a", 1, "Billing")
 
 
 @pytest.mark.parametrize("scheme", ["viewfs", "file"])
@@ -122,7 +124,8 @@ def test_spark_reads_back_what_it_wrote_at_any_uri(spark, out, tmp_path, scheme)
     uri = f"viewfs://lake/data/{name}" if scheme == "viewfs" else f"file:{tmp_path}/{name}"
     for rows in (2, 3):
         with out.begin("1", out=uri) as run:
-            spark.range(0, rows, 1, 1).write.parquet(run.uri("assignments"))
-            assert run.publish().uri() == f"{uri}/runs/1"
+            spark.range(0, rows, 1, 1).write.parquet(str(run.path / "assignments"))
+            run.publish()
+            assert run.path.uri == f"{uri}/runs/1"
     assert len(open_run(spark, uri).frame("assignments").collect()) == 3
     assert out.at(tmp_path / name).runs == ["1"]

@@ -1,0 +1,130 @@
+"""A sample as the fit sees it: a vocabulary, and one document for each distinct bag of terms."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from mftsc_spark.errors import UserError
+from mftsc_spark.features.boilerplate import find_boilerplate, without_boilerplate
+from mftsc_spark.features.documents import Documents
+from mftsc_spark.features.matrices import Labels, binary, document_frequencies, keep_entries, row_sums
+from mftsc_spark.features.sample import Sample
+from mftsc_spark.features.vectors import Vectors
+from mftsc_spark.features.vocabulary import UNKNOWN, Columns, Features, Vocabulary
+from mftsc_spark.settings.fit_settings import FitSettings
+from mftsc_spark.text.lexicon import is_topical
+from mftsc_spark.text.tokenizer import TermCounts, TokenizedTexts, Tokenizer, commonest_forms
+
+MOST_WEIGHTS = 16_000_000  # terms times clusters: 64 MB in each worker
+TINY_CORPUS = 300  # texts; so few cannot spare even the terms that occur once
+SHORT_TEXT = 40  # terms; in longer texts, stop-word features add style and not subject
+MOST_REPEATS = (
+    0.2  # of the documents: what one much-repeated text may weigh, so that it cannot drown the rest
+)
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    vocabulary: Vocabulary
+    documents: Documents  # one text for each bag of terms; a weight counts the rows known to have that bag
+    features: Features
+    rows: NDArray[np.float64]  # of the corpus, that each document stands for
+    sample: Sample
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @cached_property
+    def vectors(self) -> Vectors:
+        return Vectors.of(self.features.counts, self.vocabulary.idf, self.vocabulary.count_weights)
+
+    @cached_property
+    def repeats(self) -> Labels:
+        """Every document, then duplicates of those that many rows repeat: at most as many again."""
+        extra = np.minimum(self.rows * self.sample.rate - 1, MOST_REPEATS * len(self)).clip(0)
+        extra *= min(1, len(self) / max(extra.sum(), 1))
+        each = np.arange(len(self))
+        return np.concatenate([each, each.repeat(extra.round().astype(int))])
+
+
+def encode(
+    sample: Sample, tokenizer: Tokenizer, settings: FitSettings, required: Sequence[str]
+) -> TrainingSet:
+    """Over the commonest terms and those `required`. Terms of one row count only where too few are shared."""
+    tokenizer, k = replace(tokenizer, detailed=True), settings.k or 1
+    tokenized = tokenizer.tokenize(sample.documents.texts)
+    frequencies = _frequencies(tokenized.count(), sample.documents.weights)
+    commonest = sorted(frequencies, key=lambda term: (-frequencies[term], term))
+    commonest = commonest[: min(settings.max_terms, MOST_WEIGHTS // k)]
+    if len(sample.rows) >= TINY_CORPUS:
+        shared = [term for term in commonest if frequencies[term] > 1]
+        training = _over({*shared, *required}, sample, tokenizer, tokenized)
+        if len(training) >= k and 2 * training.rows.sum() > sample.rows.sum():
+            return training
+    training = _over({*commonest, *required}, sample, tokenizer, tokenized)
+    if len(training) < k:
+        raise UserError(
+            f"-k is {k}, but the input has only {len(training):,} distinct "
+            f"document{'s' * (len(training) > 1)} with usable words. Lower -k, or leave it out."
+        )
+    return training
+
+
+def _frequencies(found: TermCounts, copies: NDArray[np.int64]) -> dict[str, float]:
+    """The texts that hold each term, where a repeated text counts twice. Long texts get no stop words."""
+    topical = np.array(list(map(is_topical, found.terms)), bool)
+    if not topical.any():
+        raise UserError(
+            "No row has a usable word: all are blank, numbers or stop words. Check --text and --language."
+        )
+    wanted = topical | (np.median(found.counts @ topical) <= SHORT_TEXT)
+    frequencies = (binary(found.counts).T @ copies.clip(max=2)).tolist()
+    return {found.terms[column]: frequencies[column] for column in np.flatnonzero(wanted)}
+
+
+def _over(chosen: set[str], sample: Sample, tokenizer: Tokenizer, tokenized: TokenizedTexts) -> TrainingSet:
+    terms = (UNKNOWN, *sorted(chosen))
+    topical, raw = np.array(list(map(is_topical, terms))), tokenized.count_over(Columns(terms))
+    boilerplate = find_boilerplate(raw[_distinct(raw, topical)[0]], topical)
+    counts = without_boilerplate(raw, boilerplate, topical)
+    first, document = _distinct(counts, topical)
+    features = Features(raw, counts).take(first)
+
+    frequencies, forms = document_frequencies(features.counts), commonest_forms(tokenized.spellings())
+    idf = np.where(topical & (frequencies > 0), np.log((len(first) + 1) / frequencies.clip(1)), 0)
+    written = tuple(forms.get(term, term) for term in terms)
+    rows, copies = (
+        np.bincount(document + 1, each, len(first) + 1)[1:]
+        for each in (sample.rows, sample.documents.weights)
+    )
+    return TrainingSet(
+        Vocabulary(tokenizer, terms, written, idf.astype(np.float32), boilerplate),
+        replace(sample.documents.take(first), weights=copies.astype(np.int64)),
+        features,
+        rows.astype(float),
+        sample,
+    )
+
+
+def _distinct(counts: csr_array, topical: NDArray[np.bool_]) -> tuple[Labels, Labels]:
+    """The first row with each mix of topical terms, and each row's place among those (-1 with no terms).
+
+    Rows whose counts are in proportion are one mix: no linear model tells them apart.
+    """
+    counts = keep_entries(counts, topical[counts.indices])
+    usable = np.flatnonzero(row_sums(counts, counts.data) > 0)
+    document = np.full(counts.shape[0], -1)
+    if not len(usable):
+        return usable, document
+    counts = counts[usable]
+    divisors = np.gcd.reduceat(counts.data, counts.indptr[:-1])
+    codes = np.random.default_rng(0).integers(1 << 63, size=counts.shape[1], dtype=np.uint64)
+    shares = (counts.data // np.repeat(divisors, np.diff(counts.indptr))).astype(np.uint64)
+    keys = np.add.reduceat(shares * codes[counts.indices], counts.indptr[:-1])
+    _, first, mix = np.unique(keys, return_index=True, return_inverse=True)
+    document[usable] = np.argsort(np.argsort(first))[mix]
+    return usable[np.sort(first)], document

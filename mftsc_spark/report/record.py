@@ -1,0 +1,137 @@
+"""run.json. With the topics, it is all that the report reads."""
+
+from pydantic import ConfigDict, JsonValue
+
+from mftsc_spark.clustering.evaluation import Scores
+from mftsc_spark.records import Record
+from mftsc_spark.termsets.mined import MiningRecord
+from mftsc_spark.topics.changes import Changes
+from mftsc_spark.topics.tree import Node
+
+LEAST_POOR_FITS = 10  # fewer documents than this prove nothing about the model
+
+PerFile = str | list[str | None] | None  # a list where the files differ
+
+
+class Layout(Record):
+    """How the input's files are written."""
+
+    encoding: PerFile = None
+    delimiter: PerFile = None
+    quote_char: PerFile = None
+    escape_char: PerFile = None
+    sheet: PerFile = None
+    title_rows: int = 0
+    empty_rows: int = 0
+
+
+class FileList(Record):
+    count: int
+    first: list[str]
+
+
+class ChosenColumns(Record):
+    text: list[str]
+    id: str | None
+    label: str | None
+    time: str | None
+
+
+class InputRecord(Layout):
+    inputs: list[str] = []
+    format: str = ""
+    files: int | None = None
+    item_delimiter: str | None = None
+    skipped_files: FileList | None = None
+    empty_files: FileList | None = None
+    columns: ChosenColumns
+    renamed: dict[str, str] = {}
+    label_column: str | None = None  # its name in the assignments
+    time_column: str | None = None
+
+
+class FitRecord(Record):
+    model_config = ConfigDict(extra="allow")  # the fields of the method's own record
+
+    method: str
+    continued: bool
+    sample_rows: int
+    distinct_documents: int
+    sampled: bool
+    exact: bool
+    languages: list[str]
+    terms: int
+    templates: int
+    expected_poor_fit_share: float
+    clusters: int
+    term_sets: int
+
+
+class Separation(Record):
+    """A model that has assigned nothing yet has only the first two."""
+
+    mean_score: float
+    expected_poor_fit_share: float
+    score_histogram: list[int] = []  # in tenths
+    poor_fit_rows: int = 0
+    poor_fit_share: float | None = None
+
+    @property
+    def leaning_share(self) -> float | None:
+        """The share of the documents with a topic that scored 0.5 or more."""
+        return (
+            sum(self.score_histogram[5:]) / sum(self.score_histogram) if any(self.score_histogram) else None
+        )
+
+
+class Evaluation(Scores):
+    label: str
+    classes: list[str]
+    cluster_ids: list[int | None]
+    confusion: list[list[int]] | None  # (classes, clusters), unless that is too large
+
+
+class Periods(Record):
+    unit: str
+    periods: list[str]  # the first day of each
+    undated: int
+
+
+class Lineage(Record):
+    """The line of runs that share cluster ids."""
+
+    id: str
+    new_cluster_ids: list[int]
+    next_cluster_id: int
+
+
+class RunRecord(Record):
+    """Each command fills in the parts that it has."""
+
+    run_id: str | None = None  # none for a model shown in a notebook
+    command: str = "cluster"
+    parent_run_id: str | None = None
+    created: str = ""
+    settings: dict[str, JsonValue] = {}
+    versions: dict[str, str | int] = {}
+    input: InputRecord | None = None
+    rows: int = 0
+    counts_by_status: dict[str, int] = {}
+    separation: Separation | None = None
+    evaluation: Evaluation | None = None
+    timeline: Periods | None = None
+    mining: MiningRecord | None = None
+    fit: FitRecord | None = None
+    tree: Node | None = None
+    stage_seconds: dict[str, float] = {}
+    lineage: Lineage | None = None
+    changes: Changes | None = None
+    model: str | None = None  # the checksum of the one that `assign` used
+
+    @property
+    def needs_refit(self) -> bool:
+        """Whether `assign` met poor fits well above the model's rate: twice as many, and 5 points more."""
+        if self.command != "assign" or not self.separation or self.separation.poor_fit_rows < LEAST_POOR_FITS:
+            return False
+        seen, expected = self.separation.poor_fit_share or 0, self.separation.expected_poor_fit_share
+        return seen >= max(2 * expected, expected + 0.05)

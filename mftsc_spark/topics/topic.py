@@ -1,0 +1,44 @@
+"""A topic as people read it: an entry of clusters.json."""
+
+from mftsc_spark.records import Record
+
+
+class TermSet(Record):
+    terms: list[str]
+    support: int  # rows of the corpus
+    estimated: bool
+
+
+class Example(Record):
+    text: str
+    score: float
+    matched_terms: list[str]  # as this text writes them
+    runner_up_id: int | None = None  # of a borderline example
+
+
+class Subtopic(Record):
+    subtopic_id: int
+    name: str
+    size: int
+    terms: list[str]
+
+
+class Neighbour(Record):
+    cluster_id: int
+    similarity: float  # from -1 to 1
+
+
+class Topic(Record):
+    """In a model, sizes are estimated from the sample. In a run, they are counted from the assignments."""
+
+    cluster_id: int
+    name: str
+    size: int
+    mean_score: float
+    terms: list[str]
+    term_sets: list[TermSet]
+    examples: list[Example]
+    borderline: list[Example]
+    subtopics: list[Subtopic]
+    nearest: list[Neighbour]
+    timeline: list[int] = []  # with --time: its rows in each of the run's periods
