@@ -85,8 +85,8 @@ def floor(path: str, out: str) -> None:
         for batch in batches:
             yield pa.record_batch([batch["id"], pc.binary_length(batch["text"])], ["id", "length"])
 
-    conf = own_settings("local[*]", [path])
-    spark = SparkSession.builder.master("local[*]").config(map=conf).getOrCreate()
+    conf = own_settings({}, [path])
+    spark = SparkSession.builder.config(map=conf).getOrCreate()
     documents = spark.read.parquet(path).select("id", "text")
     documents.mapInArrow(lengths, "id string, length int").write.mode("overwrite").parquet(out)
 

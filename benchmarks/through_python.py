@@ -8,7 +8,7 @@ from mftsc_spark import TermSetClustering
 from mftsc_spark.spark.session import own_settings
 
 path, k, out = sys.argv[1:]
-spark = SparkSession.builder.master("local[*]").config(map=own_settings("local[*]", [path])).getOrCreate()
+spark = SparkSession.builder.config(map=own_settings({}, [path])).getOrCreate()
 if path.endswith(".csv"):
     frame = spark.read.csv(path, header=True, multiLine=True, escape='"')
 elif path.endswith("files"):

@@ -15,7 +15,7 @@ def settings_of(monkeypatch):
         pass
 
     @contextmanager
-    def stop(settings, inputs=()):
+    def stop(settings, flags, inputs=()):
         raise Parsed(settings)
         yield
 
@@ -44,6 +44,28 @@ def test_flags_win_over_the_file(settings_of, tmp_path):
     assert settings_of("assign", "model", "in", "--config", tmp_path / "a.toml").text == ("body",)
 
 
+def test_spark_settings_in_a_table_keep_their_dotted_names(settings_of, tmp_path):
+    (tmp_path / "a.toml").write_text(
+        'master = "local"\n[conf]\nspark.driver.memory = "8g"\n"spark.ui.enabled" = false\nspark.a.b = 2'
+    )
+    settings = settings_of(
+        "cluster", "in", "--out", "o", "--config", tmp_path / "a.toml", "--conf", "spark.a.b=1"
+    )
+    assert settings.spark_conf() == {
+        "spark.master": "local",
+        "spark.driver.memory": "8g",
+        "spark.ui.enabled": "false",
+        "spark.a.b": "1",
+    }
+
+
+def test_one_file_still_serves_mine_and_the_default_method(settings_of, tmp_path):
+    (tmp_path / "a.toml").write_text('out = "o"\nminer = "direct"\nmin_support = 5')
+    commands = (["mine"], ["cluster", "--method", "mftsc"], ["cluster"])
+    miners = [settings_of(*command, "in", "--config", tmp_path / "a.toml").miner for command in commands]
+    assert miners == ["direct", "direct", "auto"]
+
+
 @pytest.mark.parametrize(("written", "value"), [("1", 1), ("1.0", 1.0), ("0.07", 0.07)])
 def test_a_support_with_a_point_is_a_share(settings_of, written, value):
     assert repr(settings_of("mine", "in", "--out", "o", "--min-support", written).min_support) == repr(value)
@@ -57,6 +79,15 @@ def test_a_support_with_a_point_is_a_share(settings_of, written, value):
         ("cluster in --out o", "metod = 1", "no setting 'metod'. Did you mean 'method'?"),
         ("cluster in --out o", "k = ", "not valid TOML"),
         ("cluster in --out o --conf x", "", "KEY=VALUE"),
+        ("cluster in --out o", "[conf]\nk = 3", "Move it above the line [conf]"),
+        ("cluster in --out o", "[conf]\nspark.jars = ['a']", "spark.jars in"),
+        (
+            "cluster in --out o --miner fpgrowth",
+            "",
+            "--miner is 'fpgrowth': the method cohesive does not use it",
+        ),
+        ("cluster in --out o --method cgftp --mismatch 1", "", "Leave it out, or choose cohesive or mftsc."),
+        ("cluster in --out o --method mftsc", "split_trials = 2", "--split-trials is 2: the method mftsc"),
         ("mine in --out o", "", "--min-support is required"),
         ("mine in --out o --min-support 5%", "", "not a count such as 7"),
     ],

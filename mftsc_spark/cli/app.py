@@ -2,7 +2,7 @@
 
 import logging
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -47,7 +47,7 @@ def mftsc() -> None:
 def cluster(inputs: tuple[str, ...], **flags: Any) -> None:
     """Find topics and assign every row. INPUT is a file, folder, glob or catalog table."""
     settings = settings_from(ClusterSettings, flags)
-    with _running(settings, inputs) as spark:
+    with _running(settings, flags, inputs) as spark:
         from mftsc_spark.commands.cluster import cluster
 
         outcome = cluster(spark, inputs, settings)
@@ -61,7 +61,7 @@ def cluster(inputs: tuple[str, ...], **flags: Any) -> None:
 def assign(model: str, inputs: tuple[str, ...], **flags: Any) -> None:
     """Assign new rows with MODEL: an output folder, one of its runs or a saved model."""
     settings = settings_from(AssignSettings, flags)
-    with _running(settings, inputs) as spark:
+    with _running(settings, flags, inputs) as spark:
         from mftsc_spark.commands.assign import assign
 
         outcome = assign(spark, model, inputs, settings)
@@ -76,7 +76,7 @@ def mine(inputs: tuple[str, ...], **flags: Any) -> None:
     settings = settings_from(MineSettings, flags)
     if settings.min_support is None:
         raise UserError(NO_SUPPORT)
-    with _running(settings, inputs) as spark:
+    with _running(settings, flags, inputs) as spark:
         from mftsc_spark.commands.mine import mine
 
         outcome = mine(spark, inputs, settings)
@@ -89,7 +89,7 @@ def mine(inputs: tuple[str, ...], **flags: Any) -> None:
 def evaluate(folder: str, **flags: Any) -> None:
     """Score a run, or an output folder's latest, against known classes."""
     settings = settings_from(EvaluateSettings, flags)
-    with _running(settings) as spark:
+    with _running(settings, flags) as spark:
         from mftsc_spark.commands.evaluate import evaluate
 
         scores = evaluate(spark, folder, settings.label)
@@ -104,7 +104,7 @@ def evaluate(folder: str, **flags: Any) -> None:
 @options_of(SparkSettings)
 def rename(folder: str, cluster_id: int, name: str, **flags: Any) -> None:
     """Give a cluster a name that later runs keep."""
-    with _running(settings_from(SparkSettings, flags)) as spark:
+    with _running(settings_from(SparkSettings, flags), flags) as spark:
         from mftsc_spark.commands.rename import rename
 
         rename(spark, folder, cluster_id, name)
@@ -112,13 +112,18 @@ def rename(folder: str, cluster_id: int, name: str, **flags: Any) -> None:
 
 
 @contextmanager
-def _running(settings: SparkSettings, inputs: Sequence[str] = ()) -> Iterator["SparkSession"]:
+def _running(
+    settings: SparkSettings, flags: Mapping[str, Any], inputs: Sequence[str] = ()
+) -> Iterator["SparkSession"]:
     from mftsc_spark.cli.console import progress_shown
     from mftsc_spark.spark.inputs.failures import explain_failure
     from mftsc_spark.spark.session import session
 
     logging.getLogger("py4j").setLevel(logging.CRITICAL)
-    with progress_shown(), session(settings, inputs) as spark:
+    with (
+        progress_shown(),
+        session(settings, SparkSettings(master=flags["master"], conf=flags["conf"]), inputs) as spark,
+    ):
         try:
             yield spark
         except Exception as error:

@@ -1,7 +1,7 @@
 """Flags made from settings, and settings made from flags and a file."""
 
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from types import UnionType
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin
@@ -13,6 +13,7 @@ from pydantic.fields import FieldInfo
 from mftsc_spark.errors import UserError
 from mftsc_spark.settings.base import Settings, flag
 from mftsc_spark.settings.command_settings import ClusterSettings, MineSettings
+from mftsc_spark.settings.fit_settings import MINER_SETTINGS
 
 S = TypeVar("S", bound=Settings)
 _FILE = click.Path(exists=True, dir_okay=False)
@@ -32,7 +33,7 @@ def options_of(settings: type[Settings]) -> Callable:
     return decorate
 
 
-def settings_from(kind: type[S], flags: dict[str, Any]) -> S:
+def settings_from(kind: type[S], flags: Mapping[str, Any]) -> S:
     context = click.get_current_context()
     given = {
         name: value
@@ -40,6 +41,8 @@ def settings_from(kind: type[S], flags: dict[str, Any]) -> S:
         if context.get_parameter_source(name) != ParameterSource.DEFAULT
     }
     stored = _read_config(Path(given.pop("config")), kind) if "config" in given else {}
+    if kind is ClusterSettings and (stored | given).get("method", "cohesive") == "cohesive":
+        stored = {key: value for key, value in stored.items() if key not in MINER_SETTINGS}  # those of `mine`
     if "stop_words" in given:
         given["stop_words"] = _read_words(Path(given["stop_words"]))
     if "conf" in given:
@@ -77,7 +80,7 @@ def _count_or_share(text: str) -> int | float:
         raise ValueError(f"{text!r} is not a count such as 7 or a share such as 0.07.") from None
 
 
-def _read_config(path: Path, kind: type[Settings]) -> dict[str, Any]:
+def _read_config(path: Path, kind: type[Settings]) -> dict:
     """One file may serve several commands: each takes the settings that it has."""
     try:
         values = {key.replace("-", "_"): value for key, value in tomllib.loads(_read(path)).items()}
@@ -88,10 +91,23 @@ def _read_config(path: Path, kind: type[Settings]) -> dict[str, Any]:
     if isinstance(values.get("stop_words"), str):
         values["stop_words"] = _read_words(path.parent / values["stop_words"])
     if isinstance(values.get("conf"), dict):
-        values["conf"] = [f"{key}={value}" for key, value in values["conf"].items()]
+        values["conf"] = list(_spark_pairs(path, values["conf"]))
     return values | {
         key: [values[key]] for key in ("text", "keep", "conf") if isinstance(values.get(key), str)
     }
+
+
+def _spark_pairs(path: Path, table: dict[str, object], above: str = "") -> Iterator[str]:
+    """TOML reads the key spark.driver.memory as three tables, one in another."""
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from _spark_pairs(path, value, f"{above}{key}.")
+        elif "." not in above + key:
+            raise UserError(f"{key} in {path} is not a Spark setting. Move it above the line [conf].")
+        elif isinstance(value, list):
+            raise UserError(f"{above}{key} in {path} is a list. Write it as one string, as Spark takes it.")
+        else:
+            yield f"{above}{key}={str(value).lower() if isinstance(value, bool) else value}"
 
 
 def _read_words(path: Path) -> tuple[str, ...]:

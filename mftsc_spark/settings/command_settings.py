@@ -54,6 +54,10 @@ class SparkSettings(Settings):
             raise ValueError("write KEY=VALUE, such as spark.driver.memory=4g")
         return conf
 
+    def spark_conf(self) -> dict[str, str]:
+        master = {"spark.master": self.master} if self.master else {}
+        return master | dict(pair.split("=", 1) for pair in self.conf)
+
 
 class RunSettings(SparkSettings, InputSettings, OutputSettings):
     min_rows: int = Field(1, ge=1, description="Publish nothing if the input has fewer rows than this.")

@@ -2,12 +2,21 @@
 
 from typing import Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field, ValidationInfo, field_validator
 
 from mftsc_spark.settings.base import Settings
 
 MAX_K = 1000
-SAMPLE_ROWS_PER_CLUSTER = 100
+SAMPLE_ROWS_PER_CLUSTER = 100  # with fewer, a cluster's term distribution is mostly noise
+
+MINER_SETTINGS = {"miner", "max_sets", "max_work"}
+_GROUPING = {"mismatch", "overlap_balance", "overlap_threshold"}
+_SPLITTING = {"split_rule", "split_trials", "split_iterations", "split_passes", "split_gain"}
+SETTINGS_OF_METHOD = {  # those that not every method reads
+    "cohesive": {"cohesive_terms", "associates", "groups", *_GROUPING},
+    "mftsc": {"min_seed_terms", "wanted_sets", *_GROUPING, *MINER_SETTINGS},
+    "cgftp": {"wanted_sets", *_SPLITTING, *MINER_SETTINGS},
+}
 
 
 class TextSettings(Settings):
@@ -122,3 +131,14 @@ class MethodSettings(Settings):
 
 class FitSettings(MethodSettings, TermSetSettings, ClusteringSettings):
     """Everything that a fit reads."""
+
+    @field_validator(*set.union(*SETTINGS_OF_METHOD.values()))
+    @classmethod
+    def _is_the_methods_own(cls, value: object, info: ValidationInfo) -> object:
+        name, method = str(info.field_name), info.data.get("method")
+        readers = [each for each, names in SETTINGS_OF_METHOD.items() if name in names]
+        if method and method not in readers and value != cls.model_fields[name].default:
+            raise ValueError(
+                f"the method {method} does not use it. Leave it out, or choose {' or '.join(readers)}"
+            )
+        return value

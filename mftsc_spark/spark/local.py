@@ -1,39 +1,57 @@
-"""The options of a JVM that runs a whole job on this machine."""
+"""Spark's settings for a whole job on this machine. docs/performance.md has what each one saves."""
 
+import os
 from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
 
+from joblib import cpu_count
+from pyarrow.parquet import read_metadata
+
 # Up to these sizes the optimising compiler takes more time from the job than it gives back.
 SHORT_RUN_BYTES = 150_000_000
 SHORT_RUN_PARQUET_BYTES, SHORT_RUN_PARQUET_ROWS = 1_500_000_000, 2_000_000  # native code decompresses it
+MEMORY_LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"))
 
-_ALWAYS = (
+_JAVA_OPTIONS = (
     "-Xss32m -XX:+UseParallelGC -XX:MetaspaceSize=256m"
     " -XX:+IgnoreUnrecognizedVMOptions -XX:+UseTransparentHugePages"  # Linux alone has these pages
 )
 
 
-def local_options(inputs: Sequence[str]) -> str:
+def local_settings(inputs: Sequence[str]) -> dict[str, str]:
+    cores = cpu_count()  # within a container's quota, as the JVM counts them for local[*]
+    return {
+        "spark.ui.enabled": "false",
+        "spark.driver.memory": f"{max(768, min(_megabytes() // 2, 1024 + 512 * cores))}m",
+        "spark.driver.extraJavaOptions": _JAVA_OPTIONS + " -XX:TieredStopAtLevel=1" * is_short_run(inputs),
+        "spark.sql.shuffle.partitions": str(cores),
+        "spark.sql.parquet.columnarReaderBatchSize": "256",  # rows; a document may be megabytes
+        "spark.sql.execution.arrow.maxBytesPerBatch": "2m",  # copied several times, so best kept in cache
+        "spark.sql.adaptive.enabled": "false",  # our shuffles are small, and replanning them is not free
+        "spark.sql.files.maxPartitionBytes": "32m",  # text is slow work for its size, so cut it finely
+        "spark.sql.files.openCostInBytes": "64k",  # or small files would make a task for every eight
+    }
+
+
+def is_short_run(inputs: Sequence[str]) -> bool:
+    paths, size, parquet = list(map(Path, inputs)), 0, []
     try:
-        is_short = _is_short_run([Path(each) for each in inputs])
+        for file in chain(paths, *(path.rglob("*") for path in paths)):
+            size += 0 if file.is_dir() else file.stat().st_size
+            parquet += [file] * (file.suffix == ".parquet" and file.is_file())
+            if size > (SHORT_RUN_PARQUET_BYTES if parquet else SHORT_RUN_BYTES):
+                return False
+        return (
+            size <= SHORT_RUN_BYTES
+            or sum(read_metadata(f).num_rows for f in parquet) <= SHORT_RUN_PARQUET_ROWS
+        )
     except (OSError, ValueError):  # a URI, glob or table, or something for the reader to refuse
-        is_short = False
-    return f"{_ALWAYS} -XX:TieredStopAtLevel=1" if is_short else _ALWAYS
+        return False
 
 
-def _is_short_run(paths: list[Path]) -> bool:
-    size, parquet = 0, []
-    for file in chain(paths, *(path.rglob("*") for path in paths)):
-        if file.is_dir():
-            continue
-        size += file.stat().st_size
-        if file.suffix == ".parquet":
-            parquet.append(file)
-        if size > (SHORT_RUN_PARQUET_BYTES if parquet else SHORT_RUN_BYTES):
-            return False
-    if size <= SHORT_RUN_BYTES:
-        return True
-    from pyarrow.parquet import read_metadata  # late, as the JVM's launch waits for it
-
-    return sum(read_metadata(file).num_rows for file in parquet) <= SHORT_RUN_PARQUET_ROWS
+def _megabytes() -> int:
+    """Of the machine, or of this container if that has less."""
+    limits = (path.read_text().strip() for path in MEMORY_LIMITS if path.is_file())
+    machine = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    return min([machine, *(int(limit) for limit in limits if limit != "max")]) >> 20

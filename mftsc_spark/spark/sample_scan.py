@@ -12,40 +12,38 @@ from mftsc_spark.features.sample import SAMPLE_LETTERS, Sample
 from mftsc_spark.spark.columns import TEXT, UNREADABLE
 
 _DRAWS = 1 << 53
+ROW_BYTES = 16  # that each fetched row costs beside its text
+MOST_FETCHED = 1.5  # times `size`; if copies would make it more, a shuffle drops them first
 
 
 def draw_sample(documents: DataFrame, rows: int, size: int, max_document_bytes: int) -> Sample:
     """Priority sampling: a text's hash is its draw, and each further copy improves its chance.
 
-    One scan ranks the hashes and a second fetches the winners, so no text is shuffled and the driver
-    gets at most `rows` texts and about `size` bytes.
+    One scan ranks the hashes and a second fetches the winners: at most `rows` texts, of `size` bytes in all.
     """
-    length = F.octet_length(TEXT)
+    length, start = F.octet_length(TEXT), F.substring(TEXT, 1, SAMPLE_LETTERS)
+    kept = F.when(length <= SAMPLE_LETTERS, length).otherwise(
+        F.octet_length(start)
+    )  # counting letters is slow
     texts = documents.where(length.between(1, max_document_bytes) & ~F.col(UNREADABLE)).select(
-        F.xxhash64(TEXT).alias("hash"), length.alias("length"), TEXT
+        F.xxhash64(TEXT).alias("hash"), kept.alias("size"), (kept < length).alias("is_cut"), TEXT
     )
     draw = F.col("hash").bitwiseAND(_DRAWS - 1)
-    ranked = (
-        texts.groupBy("hash", "length")
-        .agg(F.count("*").alias("copies"))
-        .select((draw / F.col("copies")).alias("priority"), "hash", "length", "copies")
-        .orderBy("priority", "hash")
-        .limit(rows + 1)
-    )
-    priority, hashes, lengths, copies = (each.to_numpy() for each in _collected(ranked).columns)
+    counted = texts.groupBy("hash", "size", "is_cut").count()
+    ranked = counted.select((draw / F.col("count")).alias("priority"), "*").orderBy("priority", "hash")
+    columns = _collected(ranked.limit(rows + 1)).columns
+    priority, hashes, sizes, is_cut, copies = (each.to_numpy() for each in columns)
     if not len(hashes):
         raise UserError(_why_empty(documents))
-    taken = max(
-        1, min(rows, int(np.searchsorted(np.cumsum(lengths.clip(max=SAMPLE_LETTERS)), size, "right")))
-    )
+    taken = max(1, min(rows, int(np.searchsorted(np.cumsum(sizes), size, "right"))))
     bar = priority[taken] if taken < len(priority) else float(_DRAWS)
     copies_of = dict(zip(hashes[:taken].tolist(), copies[:taken].tolist(), strict=True))
 
     wanted = draw < bar
     if promoted := [str(each) for each in copies_of if each & (_DRAWS - 1) >= bar]:
         wanted |= F.expr(f"hash IN ({','.join(promoted)})")
-    winners = texts.where(wanted).select("hash", F.substring(TEXT, 1, SAMPLE_LETTERS).cast("binary"))
-    if copies[:taken].sum() > 1.5 * taken:
+    winners = texts.where(wanted).select("hash", start.cast("binary"))
+    if copies[:taken] @ (sizes[:taken] + ROW_BYTES) > MOST_FETCHED * size:
         winners = winners.dropDuplicates(["hash"])
     fetched = _collected(winners)
     if not len(fetched):
@@ -56,7 +54,7 @@ def draw_sample(documents: DataFrame, rows: int, size: int, max_document_bytes: 
     weights = [copies_of.get(each, 1) for each in found.tolist()]
     drawn = Documents.of(fetched.column(1).take(first), max_document_bytes, weights=weights)
     readable = drawn.take(np.flatnonzero(drawn.statuses != Status.UNREADABLE))
-    return Sample(readable, float(bar / _DRAWS), cut_short=bool((lengths[:taken] > SAMPLE_LETTERS).any()))
+    return Sample(readable, float(bar / _DRAWS), cut_short=bool(is_cut[:taken].any()))
 
 
 def _collected(frame: DataFrame) -> pa.Table:

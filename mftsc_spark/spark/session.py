@@ -1,36 +1,38 @@
 """The command line's Spark session."""
 
+import logging
 import os
 import re
 import shutil
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
+from pyspark.java_gateway import launch_gateway
 from pyspark.sql import SparkSession
 
 from mftsc_spark.errors import UserError
 from mftsc_spark.settings.command_settings import SparkSettings
-from mftsc_spark.spark.local import local_options
+from mftsc_spark.spark.local import local_settings
+
+log = logging.getLogger(__name__)
 
 _TABLE_NAME = re.compile(r"(?i)(?!.*\.(csv|tsv|jsonl?|txt|parquet|orc|xlsx|gz|dat)$)[\w`-]+(\.[\w`-]+){0,2}")
-MEGABYTE = 1 << 20
+_READ_AT_LAUNCH = re.compile(r"spark\.driver\.(memory|extra\w+)")
 NO_JAVA = "Spark needs Java 17 or later: apt install openjdk-17-jre-headless, or brew install openjdk@17"
 
 
 @contextmanager
-def session(settings: SparkSettings, inputs: Sequence[str]) -> Iterator[SparkSession]:
-    """Under spark-submit, its settings stand. Otherwise Spark runs on this machine, sized to it."""
-    builder = SparkSession.builder.appName("mftsc")
+def session(settings: SparkSettings, flags: SparkSettings, inputs: Sequence[str]) -> Iterator[SparkSession]:
+    """The job's own `flags` win, then what spark-submit was given, then the rest of `settings`."""
     is_submitted = "PYSPARK_GATEWAY_PORT" in os.environ
-    conf = {} if is_submitted else own_settings(settings.master or "local[*]", inputs)
-    conf |= {"spark.master": settings.master} if settings.master else {}
-    conf |= dict(pair.split("=", 1) for pair in settings.conf)
-    if needs_catalog(settings, inputs) and "spark.sql.catalogImplementation" not in conf:
-        builder = builder.enableHiveSupport()
-    builder = builder.config(map=dict(conf))
+    conf = settings.spark_conf() | flags.spark_conf()
+    conf = _left_by_spark_submit(conf, flags) if is_submitted else own_settings(conf, inputs)
+    if needs_catalog(settings, inputs):
+        conf.setdefault("spark.sql.catalogImplementation", "hive")
+    builder = SparkSession.builder.appName("mftsc").config(map=dict(conf))
     spark = builder.getOrCreate() if is_submitted else _launch(builder)
     spark.sparkContext.setLogLevel("ERROR" if is_submitted else "OFF")
     try:
@@ -46,26 +48,31 @@ def needs_catalog(settings: SparkSettings, inputs: Sequence[str]) -> bool:
     return may_be_table or bool(getattr(settings, "table", None))
 
 
-def own_settings(master: str, inputs: Sequence[str]) -> dict[str, str]:
+def own_settings(given: dict[str, str], inputs: Sequence[str]) -> dict[str, str]:
+    """Those given, over ours for a JVM that we launch. With no master, that is on all local cores."""
+    conf = {"spark.master": "local[*]", "spark.ui.showConsoleProgress": "false"}
+    if (conf | given)["spark.master"].startswith("local"):
+        os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+        os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+        conf |= local_settings(inputs)
     quiet = f"-Dlog4j2.configurationFile={Path(__file__).with_name('log4j2.properties').as_uri()}"
-    conf = {"spark.ui.showConsoleProgress": "false", "spark.driver.extraJavaOptions": quiet}
-    if not master.startswith("local"):
-        return conf
-    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
-    os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
-    cores = os.cpu_count() or 1
-    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // MEGABYTE
-    return conf | {
-        "spark.ui.enabled": "false",
-        "spark.driver.memory": f"{max(768, min(memory // 2, 1024 + 512 * cores))}m",
-        "spark.driver.extraJavaOptions": f"{quiet} {local_options(inputs)}",
-        "spark.sql.shuffle.partitions": str(cores),
-        "spark.sql.parquet.columnarReaderBatchSize": "256",  # rows; a document may be megabytes
-        "spark.sql.execution.arrow.maxBytesPerBatch": "2m",  # copied several times, so best kept in cache
-        "spark.sql.adaptive.enabled": "false",  # our shuffles are small, and replanning them is not free
-        "spark.sql.files.maxPartitionBytes": "32m",  # text is slow work for its size, so cut it finely
-        "spark.sql.files.openCostInBytes": "64k",  # or small files would make a task for every eight
-    }
+    options = f"{quiet} {conf.get('spark.driver.extraJavaOptions', '')}"
+    return conf | {"spark.driver.extraJavaOptions": options} | given
+
+
+def _left_by_spark_submit(conf: dict[str, str], flags: SparkSettings) -> dict[str, str]:
+    """It hands its settings to the JVM as system properties, and that JVM is already running."""
+    left = {}
+    with closing(launch_gateway()) as gateway:
+        for key, value in conf.items():
+            submitted = gateway.jvm.System.getProperty(key)
+            if _READ_AT_LAUNCH.fullmatch(key) and submitted != value:
+                log.warning("%s comes too late here, and is not used. Give it to spark-submit.", key)
+            elif submitted in (None, value) or key in flags.spark_conf():
+                left[key] = value
+            else:
+                log.warning("%s stays as spark-submit set it, and not as in the settings file", key)
+    return left
 
 
 def _launch(builder: SparkSession.Builder) -> SparkSession:

@@ -3,9 +3,19 @@
 import json
 from contextlib import suppress
 
+import numpy as np
 import psutil
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+
+from benchmarks.labelled import everything
+from mftsc_spark.methods import METHODS
+from mftsc_spark.settings.fit_settings import FitSettings
+from mftsc_spark.termsets.blocks import LocalBlocks
+from mftsc_spark.termsets.direct.maximal import maximal_sets
+from mftsc_spark.termsets.mined import Mined
+from mftsc_spark.text.tokenizer import Tokenizer
 
 TWO_EXECUTORS = "local-cluster[2,1,1024]"
 
@@ -24,8 +34,8 @@ for sys.argv in json.loads(sys.argv[1]):
 def jobs(machine, first_night):
     arguments = {
         "cluster": [machine.tickets, *machine.settings],
-        "mftsc": [machine.tickets, *machine.settings],
-        "cgftp": [machine.tickets, *machine.settings],
+        "mftsc": [machine.tickets, *machine.settings, "--no-refine"],
+        "cgftp": [machine.tickets, *machine.settings, "--no-refine"],
         "assign": [first_night, machine.tickets],
         "mine": [machine.tickets, "--min-support", "40"],
     }
@@ -36,8 +46,24 @@ def jobs(machine, first_night):
     }
 
 
+def by_the_paper(method, tickets, threshold):
+    """The paper's kernels, which other tests hold to brute force, with no Spark and no fit."""
+    texts = [row["text"] for row in tickets]
+    found = Tokenizer().tokenize(pa.array(texts)).count()
+    supports = (found.counts > 0).sum(axis=0)
+    columns = [c for c in np.argsort(found.terms) if threshold <= supports[c] <= 0.9 * len(texts)]
+    counts = found.counts[:, columns].sorted_indices()
+    blocks = LocalBlocks([counts])
+    mined = Mined([found.terms[column] for column in columns], blocks, maximal_sets(blocks, threshold))
+    paper = METHODS[method].cluster(mined, everything(texts), FitSettings(method=method, k=5, refine=False))
+    clusters = paper.rule.scores(counts).argmax(axis=1)
+    return mined.term_sets, {
+        frozenset(tickets[row]["id"] for row in np.flatnonzero(clusters == c)) for c in range(5)
+    }
+
+
 @pytest.fixture
-def check(machine, first_night, latest):
+def check(machine, first_night, latest, tickets):
     def check(job):
         if job == "mine":
             (term_sets,) = machine.folder.glob("mine/runs/*/term_sets")
@@ -45,9 +71,13 @@ def check(machine, first_night, latest):
         elif job in ("cluster", "assign"):
             assert latest(machine.folder / job).cluster_of == latest(first_night).cluster_of
         else:
-            record = latest(machine.folder / job).record
-            assert record["fit"]["method"] == job
-            assert record["evaluation"]["nmi"] > 0.3
+            run = latest(machine.folder / job)
+            assert run.record["fit"]["mining"]["miner"] == {"mftsc": "fpgrowth", "cgftp": "direct"}[job]
+            sets, groups = by_the_paper(job, tickets, run.record["fit"]["mining"]["threshold"])
+            assert pq.read_table(run.folder / "term_sets")["support"].to_pylist() == list(sets.supports)
+            assert groups == {
+                frozenset(row for row in run.cluster_of if run.cluster_of[row] == c) for c in range(5)
+            }
 
     return check
 
@@ -80,3 +110,22 @@ def test_a_job_outlives_its_executors(machine, jobs, check, job):
 def test_the_other_jobs_on_two_executors(machine, jobs, check, job):
     machine.submit(TWO_EXECUTORS, *jobs[job]).finish()
     check(job)
+
+
+SHOWS_ITS_SETTINGS = """
+from mftsc_spark.settings.command_settings import SparkSettings
+from mftsc_spark.spark.session import session
+flags = SparkSettings(conf=["spark.a=flag"])
+file = SparkSettings(master="local[1]", conf=[f"spark.{key}=file" for key in [*"abc", "driver.memory"]])
+with session(file, flags, []) as spark:
+    print([spark.conf.get(f"spark.{key}", None) for key in ("master", "a", "b", "c", "driver.memory")])
+"""
+
+
+def test_spark_submit_s_settings_win_over_the_file_and_the_job_s_flags_over_both(machine):
+    (machine.folder / "job.py").write_text(SHOWS_ITS_SETTINGS)
+    said = machine.submit(
+        "local[2]", "--conf", "spark.a=submit", "--conf", "spark.b=submit", "job.py"
+    ).finish()
+    assert "['local[2]', 'flag', 'submit', 'file', None]" in said
+    assert "spark.b stays as spark-submit set it" in said and "spark.driver.memory comes too late" in said

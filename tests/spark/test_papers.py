@@ -1,3 +1,4 @@
+import io
 import tomllib
 from dataclasses import astuple
 from functools import partial
@@ -8,6 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pytest
 from chispa import assert_df_equality
+from pyspark import Broadcast
+from pyspark.cloudpickle import CloudPickler
 from scipy.sparse import csr_array
 
 from benchmarks.labelled import everything
@@ -21,6 +24,7 @@ from mftsc_spark.termsets.blocks import LocalBlocks
 from mftsc_spark.termsets.direct.maximal import maximal_sets
 from mftsc_spark.termsets.merging import merge_by_overlap, overlap
 from mftsc_spark.termsets.mined import Mined
+from mftsc_spark.termsets.term_sets import TermSets
 from mftsc_spark.text.tokenizer import Tokenizer
 
 WORDS = ["bread", "cat", "dog", "fish", "goat", "lamp", "milk", "rock", "salt", "ship", "tree", "wolf"]
@@ -174,3 +178,26 @@ def test_each_papers_settings_file_asks_for_its_exact_result(method):
     text = (Path(__file__).parents[2] / "conf" / f"{method}-paper.toml").read_text()
     settings = FitSettings(**tomllib.loads(text))
     assert (settings.method, settings.refine) == (method, False)
+
+
+@pytest.mark.parametrize("method", ["mftsc", "cgftp"])
+def test_the_maximal_sets_are_broadcast_once_and_in_no_closure(spark, monkeypatch, method):
+    term_sets, sent, kernels = maximal_sets(LocalBlocks([csr_array(COUNTS)]), SUPPORT), [], []
+
+    def spy(name, seen):
+        honest = getattr(RddBlocks, name)
+        monkeypatch.setattr(
+            RddBlocks, name, lambda self, *given: seen.append(given[0]) or honest(self, *given)
+        )
+
+    class Watcher(CloudPickler):
+        def reducer_override(self, value):
+            assert not isinstance(value, TermSets | csr_array), "a matrix travels in a closure"
+            return (int, ()) if isinstance(value, Broadcast) else super().reducer_override(value)
+
+    for name, seen in (("broadcast", sent), ("map", kernels), ("reduce", kernels)):
+        spy(name, seen)
+    apply_method(on_executors(spark, COUNTS, 2), COUNTS, term_sets, FitSettings(method=method, k=3))
+    assert [each is term_sets.matrix for each in sent] == [True]
+    assert len(kernels) > 1
+    Watcher(io.BytesIO()).dump(kernels)

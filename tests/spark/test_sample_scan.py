@@ -1,6 +1,8 @@
 import pytest
 from pyspark.sql import functions as F
 
+from mftsc_spark.features.sample import SAMPLE_LETTERS
+from mftsc_spark.spark import sample_scan
 from mftsc_spark.spark.columns import TEXT, UNREADABLE
 from mftsc_spark.spark.sample_scan import draw_sample
 
@@ -35,3 +37,30 @@ def test_the_sample_equals_ranking_every_text(spark, partitions, rows, size):
     assert sample.documents.weights.tolist() == [copies[text] for text in expected]
     assert "the outage" in expected
     assert sample.rows.sum() == pytest.approx(3502, rel=0.25 if sample.rate < 1 else 0)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "IF(id < 200, repeat('outage ', 2000), concat('report ', id))",
+        "concat(id, repeat('語', 30000))",
+        "IF(id < 190000, 'a', concat('report ', id))",
+    ],
+    ids=["copies of a long text", "three bytes a letter", "copies of a short text"],
+)
+def test_the_driver_gets_no_more_bytes_than_the_bound(spark, monkeypatch, text):
+    collected, honest = [], sample_scan._collected
+    monkeypatch.setattr(
+        sample_scan, "_collected", lambda frame: collected.append(honest(frame)) or collected[-1]
+    )
+    rows = 200_000 if "'a'" in text else 600
+    frame = spark.range(rows).selectExpr(f"{text} AS {TEXT}", f"false AS {UNREADABLE}")
+    sample = draw_sample(frame, rows=1000, size=200_000, max_document_bytes=10**6)
+    assert sum(len(each.encode()) for each in sample.documents.texts.to_pylist()) <= 200_000
+    assert collected[-1].nbytes <= sample_scan.MOST_FETCHED * 200_000
+
+
+@pytest.mark.parametrize(("letters", "cut_short"), [(SAMPLE_LETTERS, False), (SAMPLE_LETTERS + 1, True)])
+def test_a_text_is_cut_short_by_its_letters(spark, letters, cut_short):
+    frame = spark.range(1).selectExpr(f"repeat('語', {letters}) AS {TEXT}", f"false AS {UNREADABLE}")
+    assert draw_sample(frame, rows=5, size=10**6, max_document_bytes=10**6).cut_short == cut_short

@@ -69,6 +69,8 @@ def test_mistakes_are_named(frame):
         TermSetClustering(min_support=3)
     with pytest.raises(UserError, match="sampleRows is 0"):
         TermSetClustering(sampleRows=0)
+    with pytest.raises(UserError, match="splitRule is 'gain': the method cohesive does not use it"):
+        TermSetClustering(splitRule="gain")
     with pytest.raises(UserError, match=r"inputCol body: there is no such column.*'text'"):
         TermSetClustering(inputCol="body").fit(frame)
     with pytest.raises(TypeError, match="earlierModel"):
