@@ -1,47 +1,68 @@
-"""What each stage of the default method adds, with no JVM: FOLDER [NAME...]"""
+"""What each stage of the default method adds, with no JVM: FOLDER [NAME...]
+
+Each variant gives `fit` another method, another stage or another setting. Means are over corpora and seeds.
+"""
 
 import sys
-from contextlib import nullcontext
+from dataclasses import dataclass, field
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
-from labelled import assigned, corpora, f_and_nmi, fitted, print_header, print_row, read
+from labelled import assigned, corpora, everything, f_and_nmi, print_header, print_row, read
 
-from mftsc_spark.clustering import refinement as consensus
 from mftsc_spark.clustering.evaluation import contingency, scores
-from mftsc_spark.features import vectors as space
+from mftsc_spark.clustering.refinement import Stages
+from mftsc_spark.features.training import TrainingSet
+from mftsc_spark.fit import fit
+from mftsc_spark.methods.cohesive import Cohesive
+from mftsc_spark.methods.method import Start
+from mftsc_spark.settings.fit_settings import FitSettings
+from mftsc_spark.termsets.term_sets import TermSets
 
-BALLOTS = consensus._ballots
+SEEDS = 3
+
+
+class NoTermSets(Cohesive):
+    """With one initial cluster, the refinement seeds itself from random documents."""
+
+    def start(self, training: TrainingSet) -> Start:
+        return Start(np.zeros(len(training), np.intp), TermSets.of([], len(training.vocabulary.terms)), False)
+
+
+@dataclass
+class Variant:
+    method: type[Cohesive] = Cohesive
+    stages: Stages = field(default_factory=Stages)
+    settings: dict[str, object] = field(default_factory=dict)
+
+
 VARIANTS = {
-    "All stages": (nullcontext, {}),
-    "All stages, seed 1": (nullcontext, {"seed": 1}),
-    "Term-set groups merged to k (`--no-refine`)": (nullcontext, {"refine": False}),
-    "Random seeds in place of term sets": (nullcontext, {"min_support": 1.0}),
-    "One fit in place of six": (nullcontext, {"fits": 1}),
-    "No votes by affinity": (
-        lambda: patch.object(consensus, "_ballots", lambda rules: BALLOTS(rules[:1])),
-        {},
+    "All stages": Variant(),
+    "Initial clusters merged to k (`--no-refine`)": Variant(settings={"refine": False}),
+    "Random seeds in place of term sets": Variant(method=NoTermSets),
+    "No term weights": Variant(
+        stages=Stages(term_weights=lambda counts, _: np.ones(counts.shape[1], np.float32))
     ),
-    "No term emphasis": (lambda: patch.object(space, "EMPHASIS_POWER", 0), {}),
-    "No polish": (lambda: patch.object(consensus, "POLISH_SWEEPS", 0), {}),
+    "Two fits in place of six": Variant(settings={"fits": 2}),
+    "No base clusterings by affinity": Variant(stages=Stages(affinity_weight=lambda _: 0)),
+    "Affinity weighs the same, whatever the skew": Variant(stages=Stages(affinity_weight=lambda _: 1)),
+    "No polish": Variant(stages=Stages(polish=lambda _, labels: labels)),
 }
+
+
+def measure(variant: Variant, texts: np.ndarray, classes: np.ndarray, seed: int) -> list[float]:
+    settings = FitSettings(k=len(set(classes)), seed=seed, **variant.settings)
+    model = fit(everything(texts), variant.method(settings), settings, stages=variant.stages).model
+    clusters, order = assigned(model, texts), np.argsort(-assigned(model, texts, "score"), kind="stable")
+    purities = [
+        scores(contingency(classes[half], clusters[half])).purity for half in np.array_split(order, 2)
+    ]
+    return [*f_and_nmi(classes, clusters), *purities]
+
 
 if __name__ == "__main__":
     data = [read(path) for path in corpora(Path(sys.argv[1]), sys.argv[2:])]
     print_header("Variant", "F", "NMI", "Purity of the top half by score", "Of the bottom half")
-    for name, (change, settings) in VARIANTS.items():
-        results = []
-        for texts, classes in data:
-            with change():
-                model = fitted(texts, k=len(set(classes)), **settings)
-            clusters, order = (
-                assigned(model, texts),
-                np.argsort(-assigned(model, texts, "score"), kind="stable"),
-            )
-            purities = [
-                scores(contingency(classes[half], clusters[half]))["purity"]
-                for half in np.array_split(order, 2)
-            ]
-            results.append((*f_and_nmi(classes, clusters), *purities))
+    for name, variant in VARIANTS.items():
+        results = [measure(variant, *corpus, seed) for corpus in data for seed in range(SEEDS)]
         print_row(name, *(f"{value:.3f}" for value in np.mean(results, axis=0)))

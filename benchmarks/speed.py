@@ -1,6 +1,6 @@
 """Whole commands, cold, side by side: LARGE.parquet SMALL.parquet SCRATCH [PART...]
 
-PART is small, x1, x10, papers or scale; all by default. The copies of LARGE are kept in SCRATCH.
+PART is small, x1, x10, papers, scale or settings; all by default. The copies of LARGE are kept in SCRATCH.
 """
 
 import json
@@ -15,6 +15,7 @@ from labelled import print_header, print_row
 from timing import MFTSC, Timing, ours, peer, submitted, through_python, timed
 
 from mftsc_spark import TopicModel
+from mftsc_spark.spark.session import own_settings
 
 K = 33
 SHORT_TEXT = 80  # letters
@@ -44,6 +45,10 @@ def show(name: str, timing: Timing, base: Timing | None = None) -> Timing:
     return timing
 
 
+def median(timings: tuple[Timing, ...]) -> Timing:
+    return sorted(timings, key=lambda timing: timing.seconds)[len(timings) // 2]
+
+
 def assign_seconds(folder: Path) -> float:
     return json.loads(next(folder.glob("runs/*/run.json")).read_text())["stage_seconds"]["assign"]
 
@@ -52,9 +57,7 @@ def part_small() -> None:
     rounds = [
         (ours("cluster", small, "-k", 5, out=out), peer("floor", small, scratch / "peer")) for _ in range(5)
     ]
-    cluster, floor = (
-        sorted(each, key=lambda timing: timing.seconds)[2] for each in zip(*rounds, strict=True)
-    )
+    cluster, floor = map(median, zip(*rounds, strict=True))
     show("small: cluster, median of 5", cluster, show("small: floor, median of 5", floor))
     show("--help", timed(*MFTSC, "cluster", "--help"))
     model, texts = TopicModel.load(out), pq.read_table(large)["text"][:1001].to_pylist()
@@ -105,7 +108,38 @@ def part_scale() -> None:
         print_row(f"x10: the pass on cores {cores}", f"{passes[-1]:.1f}", f"{passes[-1] / passes[0]:.2f}")
 
 
-PARTS = {"small": part_small, "x1": part_x1, "x10": part_x10, "papers": part_papers, "scale": part_scale}
+def part_settings() -> None:
+    """Each of our local settings, put back to Spark's or the JVM's default where it should matter most."""
+    java, sql = "spark.driver.extraJavaOptions", "spark.sql"
+    options = own_settings({}, [str(small)])[java]
+    on_small = {
+        option: f"{java}={options.replace(option, '')}"
+        for option in options.split()
+        if option.startswith("-XX") and "Ignore" not in option
+    } | {"adaptive": f"{sql}.adaptive.enabled=true", "shuffle.partitions": f"{sql}.shuffle.partitions=200"}
+    on_large = {option: conf for option, conf in on_small.items() if "GC" in option or "Huge" in option} | {
+        "maxBytesPerBatch": f"{sql}.execution.arrow.maxBytesPerBatch=64m",
+        "maxPartitionBytes": f"{sql}.files.maxPartitionBytes=128m",
+    }
+    for source, k, rounds, variants in ((small, 5, 3, on_small), (copies(3), K, 1, on_large)):
+        flags = {"with all": []} | {f"without {name}": ["--conf", conf] for name, conf in variants.items()}
+        times = [
+            [ours("cluster", source, "-k", k, *each, out=out) for each in flags.values()]
+            for _ in range(rounds)
+        ]
+        medians = [median(each) for each in zip(*times, strict=True)]
+        for name, timing in zip(flags, medians, strict=True):
+            show(f"{source.stem}: {name}", timing, medians[0])
+
+
+PARTS = {
+    "small": part_small,
+    "x1": part_x1,
+    "x10": part_x10,
+    "papers": part_papers,
+    "scale": part_scale,
+    "settings": part_settings,
+}
 
 print_header("Command", "Seconds", "Ratio to the first of its group", "Peak GB", "Busy cores")
 for part in sys.argv[4:] or PARTS:

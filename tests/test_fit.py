@@ -2,11 +2,20 @@ import json
 import random
 from collections import Counter
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks.labelled import everything
+from mftsc_spark.clustering.pilot import Subsample
+from mftsc_spark.clustering.refinement import Stages
 from mftsc_spark.errors import UserError
+from mftsc_spark.fit import fit
+from mftsc_spark.methods.cohesive import Cohesive
+from mftsc_spark.methods.method import Start
+from mftsc_spark.settings.fit_settings import FitSettings
+from mftsc_spark.termsets.term_sets import TermSets
 
 FOUR = dict.fromkeys("abcd", 150)
 SKEWED = {"a": 700, "b": 100, "c": 40, "d": 30}
@@ -115,6 +124,57 @@ def test_scores_rank_clear_documents_above_mixed_and_foreign_ones(synthetic, fit
     assert clear.score > mixed.score > foreign.score == 0
     assert set(clear.matched_terms) <= set(a)
     assert {mixed.cluster_id, mixed.runner_up_id} == {clear.cluster_id, model.assign([b[0]])[0].cluster_id}
+
+
+def test_a_stage_is_swapped_by_an_argument(synthetic, ids_of, nmi):
+    (texts, topics), given = synthetic.corpus(FOUR), FitSettings(k=4)
+    in_pairs = Stages(polish=lambda counts, labels: labels // 2)
+    model = fit(
+        everything(texts), Cohesive(given), given.model_copy(update={"k": None}), stages=in_pairs
+    ).model
+    assert len(model.topics) == 2
+    assert nmi(topics, ids_of(model, texts)) == pytest.approx(2 / 3, abs=0.02)
+
+
+@pytest.mark.parametrize("k", [4, None])
+def test_without_the_refinement_there_are_no_pilot_runs(synthetic, fitted, ids_of, nmi, monkeypatch, k):
+    monkeypatch.delattr(Subsample, "fine_clusters")
+    texts, topics = synthetic.corpus(FOUR)
+    assert nmi(topics, ids_of(fitted(texts, k=k, refine=False).model, texts)) > 0.9
+
+
+class GivenTree:
+    """A method that has drawn its clusters already, as cgftp has."""
+
+    terms = ()
+
+    def __init__(self, cluster_of, merges):
+        self.cluster_of, self.merges = cluster_of, merges
+
+    def start(self, training):
+        labels = np.array([self.cluster_of[text] for text in training.documents.texts.to_pylist()])
+        return Start(labels, TermSets.of([], len(training.vocabulary.terms)), False, merges=self.merges)
+
+
+def test_a_method_s_clusters_and_tree_are_kept(synthetic, ids_of):
+    texts, topics = synthetic.corpus(FOUR)
+    for first, merges in (("bd", [(1, 3), (0, 2), (4, 5)]), ("ad", [(0, 3), (1, 2), (4, 5)])):
+        method = GivenTree(dict(zip(texts, map("abcd".index, topics), strict=True)), merges)
+        model = fit(everything(texts), method, FitSettings(k=4)).model
+        joined = {
+            topic for topic, each in zip(topics, ids_of(model, texts), strict=True) if each in model.merges[0]
+        }
+        assert joined == set(first)
+
+
+def test_a_method_s_tree_is_dropped_when_one_of_its_clusters_has_no_row_in_the_sample(synthetic):
+    texts, topics = synthetic.corpus(FOUR)
+    cluster_of = dict(zip(texts, map("-abcd".index, topics), strict=True))
+    trees = ([(0, 1), (2, 3), (4, 5), (6, 7)], [(1, 4), (0, 2), (3, 5), (6, 7)])
+    one, other = (
+        fit(everything(texts), GivenTree(cluster_of, each), FitSettings(k=5)).model for each in trees
+    )
+    assert one.merges == other.merges
 
 
 WORDS = ["toner", "router", "invoice", "the", "42", "vpn-client", "北京", ""]

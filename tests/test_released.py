@@ -72,7 +72,9 @@ def test_a_folder_continues_with_its_ids_and_names(spark, copy, method):
     assert read(run, "run.json")["lineage"] == {"id": "night-1", "new_cluster_ids": [], "next_cluster_id": 5}
     renamed = {1: "Renamed on night 1", 2: "Renamed on night 2"} if method == "cohesive" else {}
     assert names(run) == names(last) | renamed
-    assert [row["cluster_id"] for row in assignments(run)] == [row["cluster_id"] for row in assignments(last)]
+    pairs = list(zip(assignments(last), assignments(run), strict=True))
+    kept = sum(old["cluster_id"] == new["cluster_id"] for old, new in pairs) / len(pairs)
+    assert kept >= (0.7 if method == "cgftp" else 1)  # its bisections begin from other documents now
 
 
 def test_an_assign_folder_takes_another_run(spark, copy):

@@ -1,15 +1,12 @@
 """One clustering from several: average linkage on how often they put two documents together."""
 
 from collections.abc import Sequence
-from itertools import combinations
 
 import numpy as np
 from scipy.sparse import hstack
 
-from mftsc_spark.clustering.evaluation import contingency, scores
 from mftsc_spark.clustering.linkage import average_linkage
 from mftsc_spark.clustering.pilot import MOST_FINE, nearest
-from mftsc_spark.clustering.reassignment import reassign_by_cosine
 from mftsc_spark.features.matrices import Labels, cluster_sums, members, unit_rows
 
 # Linkage on every document would be slow, so it starts from this many groups for each cluster, and more.
@@ -24,11 +21,6 @@ def consensus(clusterings: Sequence[Labels], weights: Sequence[float], k: int, s
     memberships = unit_rows(hstack(parts, format="csr"))
     count = min(GROUPS_PER_CLUSTER * k + MORE_GROUPS, k + MOST_FINE)
     seeds = memberships[np.random.default_rng(seed).permutation(memberships.shape[0])[:count]]
-    groups = reassign_by_cosine(memberships, nearest(memberships, seeds), 3)
+    groups = nearest(memberships, seeds)
     sums = cluster_sums(memberships, groups)
     return average_linkage((sums.T @ sums).astype(float), np.bincount(groups).astype(float)).cut(k)[groups]
-
-
-def stability(clusterings: Sequence[Labels]) -> float:
-    agreements = [scores(contingency(one, other)).nmi for one, other in combinations(clusterings[:4], 2)]
-    return float(np.mean(agreements or [1])) ** 4 + 1e-6

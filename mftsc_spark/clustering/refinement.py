@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from mftsc_spark.clustering.consensus import consensus, stability
+from mftsc_spark.clustering.consensus import consensus
 from mftsc_spark.clustering.linkage import Gram
 from mftsc_spark.clustering.natural_k import natural_k
 from mftsc_spark.clustering.pilot import MOST_FINE, Subsample, merge_down
@@ -83,7 +83,7 @@ class Refinement:
             even, skewed = zip(*pool.map(partial(self._base_clusterings, k), range(fits)), strict=True)
         # A k of our own choosing came from affinities, so then they count in full.
         weight = max(self.stages.affinity_weight(even), 0 if self.settings.k else 1)
-        weights = [stability(even)] * fits + [weight * stability(skewed)] * fits
+        weights = [1.0] * fits + [weight] * fits
         return self.polish(self.stages.consensus(even + skewed, weights, k, self.settings.seed))
 
     def polish(self, labels: Labels) -> Labels:

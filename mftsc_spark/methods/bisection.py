@@ -97,6 +97,8 @@ def _bisect(
     rows: NDArray[np.intp],
 ) -> _Bisection | None:
     """Two-means from several pairs of documents, a column for each. None if all point the same way."""
+    if len(rows) < 2:
+        return None
     vectors, weights = vectors[rows], weights[rows]
     units = vectors.astype(np.float64)
     units.data /= np.repeat(norms(vectors), np.diff(units.indptr))

@@ -5,21 +5,22 @@ from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 from mftsc_spark.errors import UserError
 from mftsc_spark.features.matrices import Floats
 from mftsc_spark.features.sample import Sample
+from mftsc_spark.features.vocabulary import Columns
 from mftsc_spark.methods.bisection import descend, grow, recentre
 from mftsc_spark.methods.paper import CLUSTERS_WITHOUT_K, Paper, PaperRecord, Rule
 from mftsc_spark.methods.set_vectors import norms, set_vectors
-from mftsc_spark.methods.vector_sample import draw_sample
 from mftsc_spark.settings.fit_settings import FitSettings
 from mftsc_spark.termsets.mined import Mined
 
 MAX_SETS = 100_000  # each is a column of every vector
 MAX_WEIGHTS = 50_000_000  # sets times clusters, in the model
 TREE_ENTRIES = 8_000_000  # of the vectors on which the driver grows the tree
+ROWS_AT_ONCE = 500
 
 
 class CgftpRecord(PaperRecord):
@@ -60,13 +61,12 @@ class Cgftp(Paper):
                 f"for {clusters} clusters. Raise --min-support."
             )
         min_gain = 0 if settings.k or settings.refine else settings.split_gain
+        vectors, weights, is_whole = _sample_vectors(mined, sample, settings)
+        tree = grow(vectors, weights, clusters, min_gain, settings)
         with (
             mined.blocks.broadcast(term_sets.matrix) as sets,
             mined.blocks.map(lambda counts: set_vectors(counts, sets.value)) as everyone,
         ):
-            drawn = draw_sample(everyone, rows=max(20_000, 100 * clusters), entries=TREE_ENTRIES)
-            vectors, weights, is_whole = drawn.vectors, drawn.weights, drawn.complete
-            tree = grow(vectors, weights, clusters, min_gain, settings)
             tree, centroids = recentre(everyone, tree, passes=0 if is_whole else settings.split_passes)
         rule = BisectionRule.on(term_sets.matrix, tree.parents, tree.planes, centroids)
         record = CgftpRecord(
@@ -74,3 +74,18 @@ class Cgftp(Paper):
         )
         is_final = settings.k or not settings.refine
         return cls(settings, mined.terms, term_sets, rule, record, tree.merges() if is_final else None)
+
+
+def _sample_vectors(
+    mined: Mined, sample: Sample, settings: FitSettings
+) -> tuple[csr_array, NDArray[np.float64], bool]:
+    """As many as there is room for, the rows that each stands for, and whether that is the whole corpus."""
+    counts = sample.tokenizer(settings).tokenize(sample.documents.texts).count_over(Columns(mined.terms))
+    parts = []
+    for start in range(0, counts.shape[0], ROWS_AT_ONCE):
+        parts.append(set_vectors(counts[start : start + ROWS_AT_ONCE], mined.term_sets.matrix))
+        if sum(part.nnz for part in parts) >= TREE_ENTRIES:
+            break
+    vectors = vstack(parts, format="csr")
+    usable = np.flatnonzero(np.diff(vectors.indptr))
+    return vectors[usable], sample.rows[usable], sample.is_whole and vectors.shape[0] == counts.shape[0]

@@ -8,8 +8,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from mftsc_spark.clustering.linkage import Gram
+from mftsc_spark.clustering.natural_k import natural_k
 from mftsc_spark.clustering.pilot import centroids_of, nearest
-from mftsc_spark.clustering.refinement import Refinement, Stages
 from mftsc_spark.features.matrices import (
     Labels,
     column_bits,
@@ -59,10 +59,10 @@ class Cohesive:
 
     def classifier(self, training: TrainingSet, start: Start) -> Classifier:
         """The initial clusters, merged to k."""
-        refinement = Refinement.piloted(training, start.labels, self.settings, Stages())
-        linkage = Gram.of(refinement.vectors.tfidf, refinement.initial).by_cohesion()
-        labels = linkage.cut(self.settings.k or refinement.natural_k())[refinement.initial]
-        return train_classifier(training, labels, self.settings.k, refinement.term_weights)
+        tfidf, initial = training.vectors.tfidf[training.repeats], start.labels[training.repeats]
+        k = self.settings.k or natural_k(tfidf, initial, len(training))
+        labels = Gram.of(tfidf, initial).by_cohesion().cut(k)[start.labels]
+        return train_classifier(training, labels, self.settings.k, np.ones(tfidf.shape[1], np.float32))
 
     def _mine(self, training: TrainingSet, wanted: int) -> TermSets:
         """At the support given, or else at one that falls by two thirds until there are enough sets."""

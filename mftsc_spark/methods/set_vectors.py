@@ -28,11 +28,6 @@ def set_vectors(counts: csr_array, sets: csr_array) -> csr_array:
     return weighted
 
 
-def column_codes(count: int) -> NDArray[np.uint64]:
-    """A row's product with these is its hash."""
-    return np.random.default_rng(0).integers(1, 1 << 64, count, np.uint64)
-
-
 def norms(vectors: csr_array) -> NDArray[np.float64]:
     return np.sqrt(vectors.astype(np.int64).power(2).sum(axis=1))
 
@@ -40,7 +35,7 @@ def norms(vectors: csr_array) -> NDArray[np.float64]:
 def _maximal_intersections(binary: csr_array, sets: csr_array) -> csr_array:
     """Documents share most of their intersections, so containment is tested among the distinct ones."""
     coded = binary.astype(np.uint64)
-    coded.data *= column_codes(binary.shape[1])[coded.indices]
+    coded.data *= np.random.default_rng(0).integers(1, 1 << 64, binary.shape[1], np.uint64)[coded.indices]
     hashes = (coded @ sets.T.astype(np.uint64)).tocoo()
     _, first, number = np.unique(hashes.data, return_index=True, return_inverse=True)
     distinct = binary[hashes.row[first]] * sets[hashes.col[first]]

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mftsc_spark.text.cleaning import own_words
-from mftsc_spark.text.lexicon import STOP_MARK, Lexicon
+from mftsc_spark.text.lexicon import STOP_MARK
 from mftsc_spark.text.tokenizer import Tokenizer
 from mftsc_spark.text.words import UNSPACED, plain_text
 
@@ -41,8 +41,8 @@ Span = tuple[list[Word], int, int]
 class Wording:
     def __init__(self, tokenizer: Tokenizer, texts: pa.Array) -> None:
         self._texts = texts
-        self._lexicons = tokenizer.lexicon_of_each(texts)
-        self._text = cache(self._plain)
+        self._lexicons, self._languages = tokenizer.lexicons, tokenizer.language_of_each(texts).tolist()
+        self._text, self._words = cache(self._plain), cache(self._words_of)
 
     def phrase(self, term: str, form: str, rows: np.ndarray) -> Phrase:
         """The longest run of words that usually surrounds the term in these documents."""
@@ -57,8 +57,7 @@ class Wording:
 
     def occurrences(self, terms: set[str], row: int, text: str) -> list[str]:
         """The words of a text that stand for these terms."""
-        lexicon = self._lexicons[row]
-        found = (word for chunk in text.split() for word in _words(chunk, lexicon))
+        found = (word for chunk in text.split() for word in self._words(chunk, self._languages[row]))
         return list(dict.fromkeys(word.written for word in found if terms & word.terms))
 
     def clean_texts(self, rows: np.ndarray) -> list[str]:
@@ -70,7 +69,7 @@ class Wording:
 
     def _find(self, term: str, form: str, row: int) -> Span | None:
         """The last mention: the first is often in a title, with capitals that the word does not need."""
-        text, lexicon = self._text(row), self._lexicons[row]
+        text, language = self._text(row), self._languages[row]
         lowered, start = text.lower(), form[: max(3, min(len(term), len(form)) - 1)]
         at = len(lowered)
         for _ in range(3):
@@ -83,8 +82,10 @@ class Wording:
             )
             context: list[Word] = []
             for before, chunk in zip([".", *chunks], chunks, strict=False):
-                found = _words(chunk, lexicon)
-                if found and not (before[-1].isalnum() and _words(before, lexicon) and chunk[0].isalnum()):
+                found = self._words(chunk, language)
+                if found and not (
+                    before[-1].isalnum() and self._words(before, language) and chunk[0].isalnum()
+                ):
                     found = [found[0]._replace(joined=False), *found[1:]]
                 context += found
             for place, word in enumerate(context):
@@ -92,14 +93,13 @@ class Wording:
                     return context, place, place + 1
         return None
 
-
-def _words(chunk: str, lexicon: Lexicon) -> list[Word]:
-    found: list[Word] = []
-    for word in lexicon.words(chunk):
-        joined = not found or found[-1].written + word in chunk
-        terms = frozenset(term for term, _ in lexicon.tokens(word))
-        found.append(Word(word, lexicon.term(word) or STOP_MARK, terms, joined))
-    return found
+    def _words_of(self, chunk: str, language: int) -> list[Word]:
+        lexicon, found = self._lexicons[language], list[Word]()
+        for word in lexicon.words(chunk):
+            joined = not found or found[-1].written + word in chunk
+            terms = [term for term, _ in lexicon.tokens(word)]
+            found.append(Word(word, terms[0] if terms else STOP_MARK, frozenset(terms), joined))
+        return found
 
 
 def _extended(spans: list[Span]) -> list[Span]:

@@ -13,7 +13,7 @@ Token = tuple[str, str]  # a term, and the word that was written for it
 
 
 class Lexicon(dict[str, tuple[Token, ...]]):
-    """`lexicon[chunk]` gives the chunk's tokens. It remembers them, and starts again when it is full."""
+    """`lexicon[chunk]` gives the chunk's tokens. It remembers as many as it has room for."""
 
     def __init__(
         self,
@@ -35,10 +35,10 @@ class Lexicon(dict[str, tuple[Token, ...]]):
 
     def __missing__(self, chunk: str) -> tuple[Token, ...]:
         if self._used > self._room:
-            self.clear()
-            self._used = 0
+            while self and self._used > self._room / 2:  # the latest go: a common chunk is met early
+                self._used -= _bytes(*self.popitem())
         tokens = self[chunk] = tuple([token for word in self.words(chunk) for token in self.tokens(word)])
-        self._used += 130 * (1 + len(tokens)) + len(chunk)  # about what CPython needs for them
+        self._used += _bytes(chunk, tokens)
         return tokens
 
     def words(self, chunk: str) -> list[str]:
@@ -78,6 +78,10 @@ class Lexicon(dict[str, tuple[Token, ...]]):
 
 def is_topical(term: str) -> bool:
     return term != "" and term[0] != STOP_MARK
+
+
+def _bytes(chunk: str, tokens: tuple[Token, ...]) -> int:
+    return 130 * (1 + len(tokens)) + len(chunk)  # about what CPython needs for an entry
 
 
 def _stemmer(language: str) -> Callable[[str], str]:

@@ -78,21 +78,23 @@ class Tokenizer:
     def tokenize(self, texts: pa.Array) -> TokenizedTexts:
         """`texts` are strings or bytes. A null or invalid one has no tokens."""
         texts = clean(as_text(texts))
-        languages, uses, tokens = self._language_of_each(texts), [], list[tuple[Token, ...]]()
-        for number, lexicon in enumerate(_lexicons(self)):
+        languages, uses, tokens = self.language_of_each(texts), [], list[tuple[Token, ...]]()
+        for number, lexicon in enumerate(self.lexicons):
             chunks, own_uses = count_chunks(pc.if_else(languages == number, texts, None))
             uses.append(own_uses)
             tokens += map(lexicon.__getitem__, chunks)
         return TokenizedTexts(hstack(uses, format="csr"), tokens)
 
-    def lexicon_of_each(self, texts: pa.Array) -> list[Lexicon]:
-        return list(map(_lexicons(self).__getitem__, self._language_of_each(texts)))
+    @property
+    def lexicons(self) -> list[Lexicon]:
+        """One for each of the `spaced_languages`."""
+        return _lexicons(self)
 
     @property
     def spaced_languages(self) -> list[str]:
         return [code for code in self.languages if code not in UNSPACED_LANGUAGES] or ["en"]
 
-    def _language_of_each(self, texts: pa.Array) -> NDArray[np.intp]:
+    def language_of_each(self, texts: pa.Array) -> NDArray[np.intp]:
         if len(self.spaced_languages) == 1:
             return np.zeros(len(texts), np.intp)
         chunks, uses = count_chunks(_openings(texts))

@@ -2,15 +2,16 @@ from dataclasses import astuple
 
 import numpy as np
 import pytest
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
+from benchmarks.labelled import everything
 from mftsc_spark.errors import UserError
+from mftsc_spark.features.sample import Sample
 from mftsc_spark.methods import cgftp as cgftp_module
 from mftsc_spark.methods import set_vectors as features_module
 from mftsc_spark.methods.bisection import SPLIT_RULES, Tree
 from mftsc_spark.methods.cgftp import Cgftp
 from mftsc_spark.methods.set_vectors import set_vectors
-from mftsc_spark.methods.vector_sample import draw_sample
 from mftsc_spark.settings.fit_settings import FitSettings
 from mftsc_spark.termsets.blocks import LocalBlocks
 from mftsc_spark.termsets.direct.maximal import maximal_sets
@@ -21,9 +22,17 @@ from mftsc_spark.termsets.term_sets import TermSets
 EXAMPLE = csr_array(np.array([[1, 1, 1, 0, 0, 0], [1, 1, 0, 1, 1, 1], [1, 1, 1, 1, 1, 1]], np.int32))
 
 
-def cgftp(blocks, term_sets, **given):
+TERMS = [f"term{letter}x" for letter in "abcdefghijklmnopqrstuvwx"]
+
+
+def cgftp(blocks, term_sets, sample_rows=None, **given):
+    rows = vstack(blocks.blocks).toarray()
+    terms = TERMS[: rows.shape[1]]
+    sample = everything(" ".join(np.repeat(terms, row)) for row in rows)
+    if sample_rows:
+        sample = Sample(sample.documents.take(np.arange(sample_rows)), sample_rows / len(rows))
     settings = FitSettings(method="cgftp", refine=False, split_iterations=100, split_passes=100, **given)
-    result = Cgftp.cluster(Mined([], blocks, term_sets), None, settings)
+    result = Cgftp.cluster(Mined(terms, blocks, term_sets), sample, settings)
     return result.rule, result.merges, result.record
 
 
@@ -72,27 +81,25 @@ def test_features_equal_brute_force(seed, pairs_at_once, monkeypatch):
     assert set_vectors(csr_array(counts), term_sets.matrix).toarray().tolist() == expected
 
 
-@pytest.mark.parametrize("entries", [400, 10**6])
+@pytest.mark.parametrize("sample_rows", [40, None])
 @pytest.mark.parametrize("rule", SPLIT_RULES)
-def test_k_clusters_and_the_same_model_however_the_rows_are_split(rule, entries, monkeypatch):
-    monkeypatch.setattr(cgftp_module, "TREE_ENTRIES", entries)
+def test_k_clusters_and_the_same_model_however_the_rows_are_split(rule, sample_rows):
     counts, term_sets = topical(1)
     (whole, _, record), (split, _, _) = (
-        cgftp(blocks, term_sets, k=13, split_rule=rule)
+        cgftp(blocks, term_sets, sample_rows, k=13, split_rule=rule)
         for blocks in (LocalBlocks([counts]), shuffled(counts))
     )
-    assert record.tree_sampled == (entries == 400)
+    assert record.tree_sampled == (sample_rows == 40)
     assert set(whole.scores(counts).argmax(axis=1)) == set(range(13))
     for one, other in zip(astuple(whole), astuple(split), strict=True):
         assert one.dtype in (np.int64, np.float32)
         np.testing.assert_array_equal(one, other)
 
 
-@pytest.mark.parametrize("entries", [300, 10**6])
-def test_every_bisection_is_a_two_means_of_all_its_documents(entries, monkeypatch):
-    monkeypatch.setattr(cgftp_module, "TREE_ENTRIES", entries)
+@pytest.mark.parametrize("sample_rows", [30, None])
+def test_every_bisection_is_a_two_means_of_all_its_documents(sample_rows):
     counts, term_sets = topical(2)
-    classifier, merges, _ = cgftp(shuffled(counts), term_sets, k=5)
+    classifier, merges, _ = cgftp(shuffled(counts), term_sets, sample_rows, k=5)
     vectors = set_vectors(counts, term_sets.matrix).toarray()
     usable = vectors.any(axis=1)
     units = vectors[usable] / np.linalg.norm(vectors[usable], axis=1, keepdims=True)
@@ -137,13 +144,15 @@ def test_a_score_comes_from_its_row_alone_and_no_terms_rule_out_every_cluster():
     assert classifier.term_weights().shape == (24, 4)
 
 
-@pytest.mark.parametrize("bounds", [{"rows": 200, "entries": 10**6}, {"rows": 10**6, "entries": 2000}])
-def test_the_sample_is_bounded_and_gives_a_repeated_vector_its_due(bounds):
-    rare = np.random.default_rng(0).integers(0, 2, (3000, 20))
-    vectors = csr_array(np.vstack([rare, np.full((3000, 20), 2)]))
-    whole, split = (draw_sample(blocks, **bounds) for blocks in (LocalBlocks([vectors]), shuffled(vectors)))
-    assert len(whole.weights) <= bounds["rows"] and whole.vectors.nnz < bounds["entries"] + 20
-    assert whole.weights.max() == 3000
-    assert whole.weights.sum() == pytest.approx(6000, rel=0.1)
-    np.testing.assert_array_equal(whole.weights, split.weights)
-    np.testing.assert_array_equal(whole.vectors.toarray(), split.vectors.toarray())
+def test_the_tree_grows_on_no_more_of_the_sample_than_there_is_room_for(monkeypatch):
+    monkeypatch.setattr(cgftp_module, "ROWS_AT_ONCE", 10)
+    monkeypatch.setattr(cgftp_module, "TREE_ENTRIES", 1)
+    counts, term_sets = topical(1)
+    _, _, record = cgftp(LocalBlocks([counts]), term_sets, k=4)
+    assert (record.tree_vectors, record.tree_sampled, record.clusters) == (10, True, 4)
+
+
+def test_a_sample_with_none_of_the_terms_gives_one_cluster():
+    blocks = LocalBlocks([EXAMPLE])
+    mined = Mined(TERMS[:6], blocks, maximal_sets(blocks, 2))
+    assert Cgftp.cluster(mined, everything(["other"]), FitSettings(method="cgftp", k=2)).record.clusters == 1

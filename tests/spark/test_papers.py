@@ -129,7 +129,8 @@ def test_merging_in_rounds_equals_brute_force(spark, partitions):
 @pytest.mark.parametrize("partitions", [1, 7])
 def test_cgftp_on_executors_equals_one_local_block(spark, partitions, monkeypatch):
     """tests/methods checks the local result against brute force."""
-    monkeypatch.setattr(cgftp, "TREE_ENTRIES", 100)
+    monkeypatch.setattr(cgftp, "TREE_ENTRIES", 1)
+    monkeypatch.setattr(cgftp, "ROWS_AT_ONCE", 15)
     local = LocalBlocks([csr_array(COUNTS)])
     settings = FitSettings(method="cgftp", k=5, split_passes=2)
     method = partial(apply_method, counts=COUNTS, term_sets=maximal_sets(local, SUPPORT), settings=settings)

@@ -39,7 +39,7 @@ def test_counts_equal_counting_word_by_word(seed):
     assert bags == list(map(word_by_word, texts))
 
 
-def test_a_full_lexicon_starts_again_and_answers_alike():
+def test_a_full_lexicon_forgets_and_answers_alike():
     small, large = (Lexicon("en", ("en",), (), detailed=True, room=room) for room in (1000, 10**9))
     assert [small[word] for word in WORDS * 2] == [large[word] for word in WORDS * 2]
     assert len(small) <= 8 < len(large) == len(WORDS)
