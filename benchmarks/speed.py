@@ -110,17 +110,15 @@ def part_scale() -> None:
 
 def part_settings() -> None:
     """Each of our local settings, put back to Spark's or the JVM's default where it should matter most."""
-    java, sql = "spark.driver.extraJavaOptions", "spark.sql"
+    java, files = "spark.driver.extraJavaOptions", "spark.sql.files"
     options = own_settings({}, [str(small)])[java]
-    on_small = {
-        option: f"{java}={options.replace(option, '')}"
-        for option in options.split()
-        if option.startswith("-XX") and "Ignore" not in option
-    } | {"adaptive": f"{sql}.adaptive.enabled=true", "shuffle.partitions": f"{sql}.shuffle.partitions=200"}
-    on_large = {option: conf for option, conf in on_small.items() if "GC" in option or "Huge" in option} | {
-        "maxBytesPerBatch": f"{sql}.execution.arrow.maxBytesPerBatch=64m",
-        "maxPartitionBytes": f"{sql}.files.maxPartitionBytes=128m",
-    }
+
+    def without(*names: str) -> dict[str, str]:
+        return {name: f"{java}={options.replace(f'-XX:{name}', '')}" for name in names}
+
+    on_small = without("TieredStopAtLevel=1") | {"shuffle.partitions": "spark.sql.shuffle.partitions=200"}
+    on_large = without("+UseParallelGC", "+UseTransparentHugePages")
+    on_large["maxPartitionBytes"] = f"{files}.maxPartitionBytes=128m"
     for source, k, rounds, variants in ((small, 5, 3, on_small), (copies(3), K, 1, on_large)):
         flags = {"with all": []} | {f"without {name}": ["--conf", conf] for name, conf in variants.items()}
         times = [

@@ -1,4 +1,8 @@
-"""Find topics with the MFTSC paper's method: spark-submit jobs/mftsc_job.py INPUT --out DIR"""
+"""Find topics with the MFTSC paper's method: spark-submit jobs/mftsc_job.py INPUT --out DIR
+
+It mines the maximal term sets, broadcasts them, groups them, merges the groups' covers and classifies every
+row: see mftsc_spark/methods/mftsc.py.
+"""
 
 import sys
 

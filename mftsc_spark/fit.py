@@ -41,6 +41,10 @@ class Clusters:
     merges: Merges | None = None  # the method's own tree, while these are still its clusters
     continued: bool = False
 
+    @property
+    def k(self) -> int:
+        return self.classifier.weights.shape[1]
+
 
 def fit(
     sample: Sample,
@@ -66,27 +70,23 @@ def fit(
                 clusters = refine(training, start, previous, settings, stages)
             else:
                 clusters = Clusters(method.classifier(training, start), start.merges)
-
-        with stage("names"):
-            classifier, k = clusters.classifier, clusters.classifier.weights.shape[1]
+            classifier, k = clusters.classifier, clusters.k
             labels = classifier.classify(training.features).cluster
+
+        with stage("subtopics"):
             subtopics = find_subtopics(training, labels, start.labels, k)
             poor_fit, poor_fit_share = poor_fit_bar(training, subtopics, labels)
+
+        with stage("ids"):
             matching = match_topics(training, labels, k, previous, new_ids)
             ids, max_bytes = np.array(matching.ids, np.int32), settings.max_document_bytes
             predictor = Predictor(training.vocabulary, classifier, subtopics, ids, poor_fit, max_bytes)
 
+        with stage("names"):
             gram = Gram.of(training.vectors.tfidf, labels, k)
             term_sets = in_words(training, start.term_sets, start.supports_estimated)
             best_sets = sets_by_cluster(training, start.term_sets, term_sets, labels, k)
-            topics = describe_topics(
-                training,
-                predictor,
-                best_sets,
-                gram.affinities(),
-                kept_names=matching.names,
-                quotes=settings.quotes,
-            )
+            topics = describe_topics(training, predictor, best_sets, gram, matching.names, settings.quotes)
 
     model = TopicModel(
         predictor,
@@ -133,5 +133,5 @@ def _record(
         templates=vocabulary.boilerplate.shape[0],
         expected_poor_fit_share=poor_fit_share,
         term_sets=len(start.term_sets),
-        **start.record.as_json() | {"clusters": clusters.classifier.weights.shape[1]},
+        **start.record.as_json() | {"clusters": clusters.k},
     )

@@ -127,11 +127,9 @@ def test_scores_rank_clear_documents_above_mixed_and_foreign_ones(synthetic, fit
 
 
 def test_a_stage_is_swapped_by_an_argument(synthetic, ids_of, nmi):
-    (texts, topics), given = synthetic.corpus(FOUR), FitSettings(k=4)
+    (texts, topics), given = synthetic.corpus(FOUR), FitSettings()
     in_pairs = Stages(polish=lambda counts, labels: labels // 2)
-    model = fit(
-        everything(texts), Cohesive(given), given.model_copy(update={"k": None}), stages=in_pairs
-    ).model
+    model = fit(everything(texts), Cohesive(given), given, stages=in_pairs).model
     assert len(model.topics) == 2
     assert nmi(topics, ids_of(model, texts)) == pytest.approx(2 / 3, abs=0.02)
 

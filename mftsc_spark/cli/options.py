@@ -45,8 +45,8 @@ def settings_from(kind: type[S], flags: Mapping[str, Any]) -> S:
         stored = {key: value for key, value in stored.items() if key not in MINER_SETTINGS}  # those of `mine`
     if "stop_words" in given:
         given["stop_words"] = _read_words(Path(given["stop_words"]))
-    if "conf" in given:
-        given["conf"] = (*stored.get("conf", ()), *given["conf"])
+    if "conf" in given and isinstance(from_file := stored.get("conf"), list):
+        given["conf"] = (*from_file, *given["conf"])
     return kind.checked(stored | given)
 
 
@@ -80,7 +80,7 @@ def _count_or_share(text: str) -> int | float:
         raise ValueError(f"{text!r} is not a count such as 7 or a share such as 0.07.") from None
 
 
-def _read_config(path: Path, kind: type[Settings]) -> dict:
+def _read_config(path: Path, kind: type[Settings]) -> dict[str, object]:
     """One file may serve several commands: each takes the settings that it has."""
     try:
         values = {key.replace("-", "_"): value for key, value in tomllib.loads(_read(path)).items()}

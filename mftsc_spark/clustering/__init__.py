@@ -1,1 +1,1 @@
-"""The refinement that all methods share: from many rough clusters to k good ones."""
+"""The refinement that all methods share: from many initial clusters to k good ones."""

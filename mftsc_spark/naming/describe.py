@@ -1,8 +1,8 @@
 """Clusters as topics that a person can read, with sizes estimated from the sample."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from mftsc_spark.clustering.linkage import Gram
 from mftsc_spark.features.matrices import Labels, binary, document_frequencies, groups_of, scale_columns
 from mftsc_spark.features.training import TrainingSet
 from mftsc_spark.naming.examples import Examples
@@ -19,21 +19,18 @@ def describe_topics(
     training: TrainingSet,
     predictor: Predictor,
     term_sets: list[list[TermSet]],
-    affinities: NDArray[np.float64],
-    *,
+    gram: Gram,
     kept_names: dict[int, str],
     quotes: bool,
 ) -> list[Topic]:
     """In the order of their ids. `kept_names`, by cluster id, are not made anew."""
-    vocabulary, ids, found = (
-        training.vocabulary,
-        predictor.cluster_ids.tolist(),
-        predictor.predict(training.features),
-    )
+    vocabulary, ids = training.vocabulary, predictor.cluster_ids.tolist()
+    found = predictor.predict(training.features)
     wording = Wording(vocabulary.tokenizer, training.documents.texts)
     namer, examples = Namer(vocabulary, wording), Examples(training, predictor, found, wording)
     presence = scale_columns(binary(training.features.counts), vocabulary.idf > 0)
     everywhere = document_frequencies(presence[training.repeats])
+    affinities = gram.affinities()
     taken = {name_key(name) for name in kept_names.values()}
 
     def subtopics(rows: Labels, name: str) -> list[Subtopic]:

@@ -13,10 +13,8 @@ SHORT_RUN_BYTES = 150_000_000
 SHORT_RUN_PARQUET_BYTES, SHORT_RUN_PARQUET_ROWS = 1_500_000_000, 2_000_000  # native code decompresses it
 MEMORY_LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"))
 
-_JAVA_OPTIONS = (
-    "-Xss32m -XX:+UseParallelGC -XX:MetaspaceSize=256m"
-    " -XX:+IgnoreUnrecognizedVMOptions -XX:+UseTransparentHugePages"  # Linux alone has these pages
-)
+# The stack is for FPGrowth. Linux alone has huge pages.
+_JAVA_OPTIONS = "-Xss32m -XX:+UseParallelGC -XX:+IgnoreUnrecognizedVMOptions -XX:+UseTransparentHugePages"
 
 
 def local_settings(inputs: Sequence[str]) -> dict[str, str]:
@@ -27,10 +25,8 @@ def local_settings(inputs: Sequence[str]) -> dict[str, str]:
         "spark.driver.extraJavaOptions": _JAVA_OPTIONS + " -XX:TieredStopAtLevel=1" * is_short_run(inputs),
         "spark.sql.shuffle.partitions": str(cores),
         "spark.sql.parquet.columnarReaderBatchSize": "256",  # rows; a document may be megabytes
-        "spark.sql.execution.arrow.maxBytesPerBatch": "2m",  # copied several times, so best kept in cache
-        "spark.sql.adaptive.enabled": "false",  # our shuffles are small, and replanning them is not free
         "spark.sql.files.maxPartitionBytes": "32m",  # text is slow work for its size, so cut it finely
-        "spark.sql.files.openCostInBytes": "64k",  # or small files would make a task for every eight
+        "spark.sql.files.openCostInBytes": "64k",  # or a table's small files make a task for every eight
     }
 
 

@@ -58,8 +58,8 @@ def own_words(texts: pa.Array) -> pa.Array:
     kept = is_own & (cuts[1:] == cuts[firsts])
 
     kept_starts = np.concatenate([[0], np.cumsum(kept)])[starts].astype(np.int32)
-    own = pc.binary_join(pa.ListArray.from_arrays(kept_starts, lines.filter(kept)), "\n")
-    return pc.if_else(_matches(own, _HAS_WORDS), own, texts)
+    cleaned = pc.binary_join(pa.ListArray.from_arrays(kept_starts, lines.filter(kept)), "\n")
+    return pc.if_else(_matches(cleaned, _HAS_WORDS), cleaned, texts)
 
 
 def _without_markup(texts: pa.Array) -> pa.Array:

@@ -75,7 +75,8 @@ def corpus_languages(uses: csr_array, chunks: list[str]) -> tuple[str, ...]:
     is_stop_word = stop_word_hits(chunks, candidates)
     hits = (chunk_counts @ is_stop_word).toarray()
     variety = (chunk_counts.sign() @ is_stop_word).toarray()
-    # Prose is a quarter stop words or more; a neighbouring language's list catches far fewer.
+    # Prose is a quarter stop words or more, and three distinct ones are no accident. A neighbouring
+    # language's list catches far fewer than the right one.
     fits = (variety >= 3) & (hits >= 0.2 * chunk_counts.sum(axis=1)[:, None])
     fits &= hits >= 0.6 * hits.max(axis=1, keepdims=True)
     enough = max(1, 0.01 * len(hits))  # texts; fewer may be misread ones of another language

@@ -10,7 +10,7 @@ import regex
 
 from mftsc_spark.text.privacy import EMAIL
 
-MAX_WORD_LENGTH = 64
+MAX_WORD_LENGTH = 64  # a longer run of letters is a key or an attachment
 MAX_CHUNK_LENGTH = 2000  # patterns need time and memory beyond their share on a longer one
 MAX_DIGITS = 4  # more make an id or a phone number
 

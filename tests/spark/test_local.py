@@ -49,6 +49,6 @@ def test_the_heap_fits_a_container(tmp_path, monkeypatch, limit, cores, heap):
 @pytest.mark.parametrize(("master", "is_tuned"), [({}, True), ({"spark.master": "yarn"}, False)])
 def test_only_a_local_master_gets_the_local_tuning(monkeypatch, master, is_tuned):
     monkeypatch.setattr(os, "environ", {})
-    conf = own_settings(master | {"spark.sql.adaptive.enabled": "true"}, [])
+    conf = own_settings(master | {"spark.ui.enabled": "true"}, [])
     assert ("spark.driver.memory" in conf, "SPARK_LOCAL_IP" in os.environ) == (is_tuned, is_tuned)
-    assert conf["spark.sql.adaptive.enabled"] == "true"
+    assert conf["spark.ui.enabled"] == "true"

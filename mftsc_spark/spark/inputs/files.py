@@ -11,7 +11,7 @@ from typing import Any
 
 from py4j.protocol import Py4JJavaError
 from pyspark.errors import AnalysisException, PySparkException
-from pyspark.sql import Column, DataFrame, DataFrameReader, SparkSession
+from pyspark.sql import Column, DataFrame, DataFrameReader, Row, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.types import StringType, StructField, StructType
 
@@ -51,7 +51,7 @@ class Files:
 
     @cached_property
     def sizes(self) -> dict[File, int]:
-        known = self._collect("length") if len(self) > FEW_FILES else {}
+        known: dict[str, int] = dict(self._collect("length")) if len(self) > FEW_FILES else {}
         return {
             file: known[file.uri] if file.uri in known else self.hadoop.path(file.uri).size() for file in self
         }
@@ -63,7 +63,9 @@ class Files:
         least = sum(size * (2 if file.compression else 1) for file, size in self.sizes.items())
         if least > SMALL_BYTES:
             return None
-        known = self._collect("content") if len(self) > FEW_FILES or least > _CALL_BYTES else {}
+        known: dict[str, bytes] = (
+            dict(self._collect("content")) if len(self) > FEW_FILES or least > _CALL_BYTES else {}
+        )
         contents, room, lines = {}, SMALL_BYTES, 0
         for file, size in self.sizes.items():
             stored = (
@@ -76,13 +78,13 @@ class Files:
                 return None
         return contents
 
-    def _collect(self, column: str) -> dict:
-        """A column of Spark's binaryFile source by URI, for the files that it does not skip."""
+    def _collect(self, column: str) -> list[Row]:
+        """The URI and a column of Spark's binaryFile source, for the files that it does not skip."""
         visible = self.only([file for file in self if not file.hidden])
         if not visible:
-            return {}
+            return []
         frame = visible.load("binaryFile", partitioned=False)
-        return {row[0]: row[1] for row in frame.select("path", column).coalesce(self.cores).collect()}
+        return frame.select("path", column).coalesce(self.cores).collect()
 
     @cached_property
     def cores(self) -> int:

@@ -1,9 +1,10 @@
 """Reading runs. It takes no lock."""
 
+import json
 from dataclasses import dataclass
 from typing import TypeVar
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 from pyspark.sql import DataFrame, SparkSession
 
 from mftsc_spark.errors import UserError
@@ -43,9 +44,12 @@ class StoredRun:
         return self.path.hadoop.spark.read.parquet(without_globbing(str(self.path / name)))
 
     def _parsed(self, name: str, kind: type[T]) -> T:
+        data = (self.path / name).read()
         try:
-            return TypeAdapter(kind).validate_json((self.path / name).read())
-        except ValidationError:
+            return TypeAdapter(kind).validate_python(
+                json.loads(data)
+            )  # pydantic's parser refuses a deep tree
+        except ValueError:
             raise UserError(
                 f"{self.path / name} is damaged. Restore it from a copy, or pass --fresh."
             ) from None

@@ -113,12 +113,12 @@ def look_ahead(nodes: Nodes, suffix_supports: Ints, threshold: int) -> tuple[Nod
 def children_of(nodes: Nodes, branches: Branches, counts: Ints, threshold: int) -> tuple[Children, Ints]:
     """Turn the support of every candidate into the branches' fates and supports."""
     candidates = branches.candidates
-    own = np.cumsum(candidates) - candidates
+    firsts = np.cumsum(candidates) - candidates
     frequent = counts >= threshold
-    frequent[own] = False
+    frequent[firsts] = False
     hits = np.flatnonzero(frequent)
-    head = np.repeat(np.arange(len(own)), np.add.reduceat(frequent, own, dtype=np.int64))
-    step = hits - own[head]
+    head = np.repeat(np.arange(len(firsts)), np.add.reduceat(frequent, firsts, dtype=np.int64))
+    step = hits - firsts[head]
     beyond = step - 1 - branches.later[head]
     later = beyond < 0
     position = np.where(
@@ -128,11 +128,11 @@ def children_of(nodes: Nodes, branches: Branches, counts: Ints, threshold: int) 
 
     # Two tail items are tried once: the first is then excluded in the second's branch, if it has one.
     branch_at = np.full(len(nodes.items.values), -1)
-    branch_at[branches.position] = np.arange(len(own))
+    branch_at[branches.position] = np.arange(len(firsts))
     second = branch_at[position]
     mirrored = np.flatnonzero(second >= 0)
     support = np.concatenate([support, support[mirrored]])
-    supports = counts[own].astype(np.int64)
+    supports = counts[firsts].astype(np.int64)
     children = Children.of(
         supports,
         head=np.concatenate([head, second[mirrored]]),

@@ -4,9 +4,12 @@ import shutil
 import pytest
 
 from mftsc_spark.errors import UserError
+from mftsc_spark.report.record import RunRecord
 from mftsc_spark.spark.runs.renames import read_names, write_name
 from mftsc_spark.spark.runs.stored_run import open_run
 from mftsc_spark.spark.saved_files import read_model
+from mftsc_spark.topics.topic import Topic
+from mftsc_spark.topics.tree import nested_tree
 
 
 def test_each_run_continues_the_last_unless_it_is_fresh(out):
@@ -99,6 +102,16 @@ def test_a_folder_or_one_of_its_runs_opens(out):
         assert (open_run(out.spark, str(path)).path / "run.json").read() == content
     with pytest.raises(UserError, match="no published run"):
         open_run(out.spark, str(out.path / "missing"))
+
+
+def test_a_record_with_the_deepest_tree_is_read_back_and_a_damaged_one_is_named(out):
+    topics = [Topic.model_construct(cluster_id=number, name="a", size=1) for number in range(1000)]
+    chain = [[0, 1], *([-number, number + 1] for number in range(1, 999))]
+    record = RunRecord(tree=nested_tree(topics, chain))
+    assert out.publish("1", json.dumps(record.as_json())).record().as_json() == record.as_json()
+    for content in ("{", '{"rows": "many"}'):
+        with pytest.raises(UserError, match=r"run\.json is damaged"):
+            out.publish("2", content).record()
 
 
 def test_names_are_kept_beside_the_runs(out):
