@@ -9,9 +9,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from benchmarks.labelled import everything
 from mftsc_spark.methods import METHODS
 from mftsc_spark.settings.fit_settings import FitSettings
+from mftsc_spark.spark.columns import TEXT, UNREADABLE
+from mftsc_spark.spark.sample_scan import draw_sample
 from mftsc_spark.termsets.blocks import LocalBlocks
 from mftsc_spark.termsets.direct.maximal import maximal_sets
 from mftsc_spark.termsets.mined import Mined
@@ -46,8 +47,8 @@ def jobs(machine, first_night):
     }
 
 
-def by_the_paper(method, tickets, threshold):
-    """The paper's kernels, which other tests hold to brute force, with no Spark and no fit."""
+def by_the_paper(spark, method, tickets, threshold):
+    """The paper's kernels, which other tests hold to brute force, on one local block and with no fit."""
     texts = [row["text"] for row in tickets]
     found = Tokenizer().tokenize(pa.array(texts)).count()
     supports = (found.counts > 0).sum(axis=0)
@@ -55,7 +56,9 @@ def by_the_paper(method, tickets, threshold):
     counts = found.counts[:, columns].sorted_indices()
     blocks = LocalBlocks([counts])
     mined = Mined([found.terms[column] for column in columns], blocks, maximal_sets(blocks, threshold))
-    paper = METHODS[method].cluster(mined, everything(texts), FitSettings(method=method, k=5, refine=False))
+    frame = spark.createDataFrame([(text, False) for text in texts], [TEXT, UNREADABLE])
+    sample = draw_sample(frame, len(texts), 10**7, 10**7)
+    paper = METHODS[method].cluster(mined, sample, FitSettings(method=method, k=5, refine=False))
     clusters = paper.rule.scores(counts).argmax(axis=1)
     return mined.term_sets, {
         frozenset(tickets[row]["id"] for row in np.flatnonzero(clusters == c)) for c in range(5)
@@ -63,7 +66,7 @@ def by_the_paper(method, tickets, threshold):
 
 
 @pytest.fixture
-def check(machine, first_night, latest, tickets):
+def check(spark, machine, first_night, latest, tickets):
     def check(job):
         if job == "mine":
             (term_sets,) = machine.folder.glob("mine/runs/*/term_sets")
@@ -73,7 +76,7 @@ def check(machine, first_night, latest, tickets):
         else:
             run = latest(machine.folder / job)
             assert run.record["fit"]["mining"]["miner"] == {"mftsc": "fpgrowth", "cgftp": "direct"}[job]
-            sets, groups = by_the_paper(job, tickets, run.record["fit"]["mining"]["threshold"])
+            sets, groups = by_the_paper(spark, job, tickets, run.record["fit"]["mining"]["threshold"])
             assert pq.read_table(run.folder / "term_sets")["support"].to_pylist() == list(sets.supports)
             assert groups == {
                 frozenset(row for row in run.cluster_of if run.cluster_of[row] == c) for c in range(5)
