@@ -133,7 +133,8 @@ def _running(
 
 
 def _show(outcome: "Outcome", what: str) -> None:
-    from mftsc_spark.report.terminal import print_run
+    from mftsc_spark.report.terminal import print_encodings, print_run
 
     print_run(outcome.topics, outcome.record)
+    print_encodings(outcome.words)
     click.echo(f"{what}: {outcome.location.removeprefix('file:')}")

@@ -18,8 +18,8 @@ def assign(spark: SparkSession, model_path: str, inputs: Sequence[str], settings
         with stage("read"):
             names, stored = current_names(spark, model_path), read_model(spark, model_path)
             model = TopicModel.from_stored(stored).renamed(names)
-            documents = read_documents(spark, inputs, settings)
+            documents = read_documents(spark, inputs, settings, out=settings.out)
         settings = settings.model_copy(update={"quotes": settings.quotes and model.settings["quotes"]})
         with begin_run(spark, settings, "assign") as run:
             topics, record = assign_and_count(run, documents, model, settings)
-            return publish_topics(run, topics, record.but(model=model.stored.checksum), seconds)
+            return publish_topics(run, documents, topics, record.but(model=model.stored.checksum), seconds)

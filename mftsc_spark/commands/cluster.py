@@ -26,7 +26,7 @@ TERM_SETS = pa.schema([("terms", pa.list_(pa.string())), ("support", pa.int64())
 def cluster(spark: SparkSession, inputs: Sequence[str], settings: ClusterSettings) -> Outcome:
     with timed_stages() as seconds:
         with stage("read"):
-            documents = read_documents(spark, inputs, settings)
+            documents = read_documents(spark, inputs, settings, out=settings.out)
             documents.cache_if_slow_to_read()
         with begin_run(spark, settings, "cluster") as run:
             lineage_id, new_ids, next_id = _lineage(run, settings.fresh)
@@ -47,7 +47,9 @@ def cluster(spark: SparkSession, inputs: Sequence[str], settings: ClusterSetting
             for name, data in fit.model.stored.files().items():
                 (run.path / "model" / name).write(data)
             write_table(run, "term_sets", pa.Table.from_pylist(list(map(dict, fit.term_sets)), TERM_SETS))
-            return publish_topics(run, topics, record.but(lineage=lineage, changes=changes), seconds)
+            return publish_topics(
+                run, documents, topics, record.but(lineage=lineage, changes=changes), seconds
+            )
 
 
 def _lineage(run: PendingRun, fresh: bool) -> tuple[str, Iterator[int], int]:

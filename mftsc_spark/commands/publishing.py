@@ -3,6 +3,7 @@
 import json
 import platform
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -40,6 +41,7 @@ class Outcome:
     topics: list[Topic]
     record: RunRecord
     location: str  # of what to open next
+    words: Mapping[str, str]  # one that each encoding decoded. It is a user's text, so no record holds it.
 
 
 def new_record(run: PendingRun, documents: DocumentFrame, settings: RunSettings) -> RunRecord:
@@ -69,7 +71,7 @@ def assign_and_count(
         written, source = run.frame("assignments"), documents.record
         cells = tally.count_cells(written)
         topics, statuses = summary.with_counts(model.topics, cells), summary.statuses(cells)
-        require_rows(sum(statuses.values()), settings)
+        require_rows(statuses, settings)
         record = new_record(run, documents, settings).but(
             rows=sum(statuses.values()),
             counts_by_status=statuses,
@@ -89,18 +91,23 @@ def assign_and_count(
     return topics, record
 
 
-def require_rows(rows: int, settings: RunSettings) -> None:
-    if not rows:
+def require_rows(statuses: dict[str, int], settings: RunSettings) -> None:
+    if not any(statuses.values()):
         raise UserError(NO_ROWS)
+    rows = sum(statuses.values()) - statuses["empty"] - statuses["unreadable"]
     if rows < settings.min_rows:
         raise UserError(
-            f"The input has {rows:,} rows, fewer than --min-rows {settings.min_rows:,}, so nothing was "
-            "published. Run again once it is fully loaded."
+            f"The input has {rows:,} rows with text, fewer than --min-rows {settings.min_rows:,}, so nothing "
+            "was published. Run again once it is fully loaded."
         )
 
 
 def publish_topics(
-    run: PendingRun, topics: list[Topic], record: RunRecord, seconds: dict[str, float]
+    run: PendingRun,
+    documents: DocumentFrame,
+    topics: list[Topic],
+    record: RunRecord,
+    seconds: dict[str, float],
 ) -> Outcome:
     with stage("report"):
         clusters = [topic.as_json() for topic in topics]
@@ -109,13 +116,15 @@ def publish_topics(
         )
         write_json(run, "clusters.json", clusters)
         (run.path / "report.html").write(render_page(topics, record.but(stage_seconds=seconds)).encode())
-    return publish(run, topics, record.but(stage_seconds=seconds), "report.html")
+    return publish(run, documents, topics, record.but(stage_seconds=seconds), "report.html")
 
 
-def publish(run: PendingRun, topics: list[Topic], record: RunRecord, to_open: str) -> Outcome:
+def publish(
+    run: PendingRun, documents: DocumentFrame, topics: list[Topic], record: RunRecord, to_open: str
+) -> Outcome:
     write_json(run, "run.json", record.as_json())
     run.publish()
-    return Outcome(topics, record, str(run.path / to_open))
+    return Outcome(topics, record, str(run.path / to_open), documents.table.words)
 
 
 def write_table(run: PendingRun, name: str, table: pa.Table) -> None:

@@ -1,5 +1,7 @@
 """run.json. With the topics, it is all that the report reads."""
 
+from typing import Self
+
 from pydantic import ConfigDict, JsonValue
 
 from mftsc_spark.clustering.evaluation import Scores
@@ -22,7 +24,18 @@ class Layout(Record):
     escape_char: PerFile = None
     sheet: PerFile = None
     title_rows: int = 0
+    extra_header_rows: int = 0
     empty_rows: int = 0
+
+    @classmethod
+    def of_all(cls, layouts: list[Self]) -> Self:
+        """Counts add up, and a choice that differs between files becomes a list."""
+        merged = {}
+        for key in dict.fromkeys(key for layout in layouts for key in layout.as_json()):
+            found = [getattr(layout, key) for layout in layouts]
+            distinct = list(dict.fromkeys(found))
+            merged[key] = sum(found) if key.endswith("_rows") else distinct if distinct[1:] else distinct[0]
+        return cls.model_validate(merged)
 
 
 class FileList(Record):

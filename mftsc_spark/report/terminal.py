@@ -1,5 +1,7 @@
 """The table of topics that ends a run."""
 
+from collections.abc import Mapping
+
 from rich import box
 from rich.console import Console
 from rich.padding import Padding
@@ -31,6 +33,15 @@ def print_run(found: list[Topic], run: RunRecord) -> None:
     topics = ranked(found, timeline_of(found, run))
     console.print(Padding(_table(topics[:MOST_ROWS], wide=console.width >= WIDTH_FOR_TERMS), (1, 0)))
     console.print(Text("\n".join(_summary(topics, run))))
+
+
+def print_encodings(words: Mapping[str, str]) -> None:
+    """Code pages cannot be told apart for sure, but a reader can tell at a glance."""
+    for encoding, word in words.items():
+        if word and not encoding.startswith("utf"):
+            Console(highlight=False).out(
+                f'Read as {encoding}, which gives "{plain(word)}". If that is misspelt, pass --encoding.'
+            )
 
 
 def _table(topics: list[RankedTopic], *, wide: bool) -> Table:

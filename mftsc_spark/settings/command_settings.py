@@ -60,7 +60,7 @@ class SparkSettings(Settings):
 
 
 class RunSettings(SparkSettings, InputSettings, OutputSettings):
-    min_rows: int = Field(1, ge=1, description="Publish nothing if the input has fewer rows than this.")
+    min_rows: int = Field(0, ge=0, description="Publish nothing if fewer rows than this have text.")
 
 
 class AssignSettings(RunSettings):

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from mftsc_spark.settings.base import Settings
 
@@ -15,8 +15,8 @@ class InputSettings(Settings):
     keep: tuple[str, ...] = Field((), description="Column to copy into the assignments.")
     label: str | None = Field(None, description="Column of known classes to score against; never fitted on.")
     time: str | None = Field(None, description="Column of dates, to show each topic over time.")
-    date_order: Literal["dmy", "mdy"] | None = Field(
-        None, description="Whether a --time such as 01/02/2024 has the day or the month first."
+    date_order: Literal["dmy", "mdy", "ymd"] | None = Field(
+        None, description="Whether a --time such as 01/02/24 has the day, the month or the year first."
     )
     where: str | None = Field(None, description="Read only the rows that meet this SQL condition.")
     format: str | None = Field(
@@ -49,6 +49,20 @@ class InputSettings(Settings):
         "Found if not given.",
     )
     sheet: str | None = Field(None, description="Sheet to read, in a workbook that has several.")
+    records: str | None = Field(
+        None,
+        description="Key of the list that holds a JSON object's rows, or 'none' if the object is one row. "
+        "Found if not given.",
+    )
+
+    @field_validator("encoding")
+    @classmethod
+    def _is_known(cls, encoding: str | None) -> str | None:
+        try:
+            b" ".decode(encoding or "utf-8", "ignore")
+        except LookupError as error:
+            raise ValueError("it is unknown. Try utf-8, utf-16 or cp1252") from error
+        return encoding
 
     @property
     def separator(self) -> str | None:

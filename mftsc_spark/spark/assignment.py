@@ -50,6 +50,7 @@ def write_assignments(
     documents: DocumentFrame, predictor: Predictor, run_id: str, explain: bool, uri: str
 ) -> None:
     """One row for each input row: the run's id, the carried columns, then the assignment."""
-    frame = documents.frame.repartition(documents.spread_to) if documents.spread_to else documents.frame
+    spread_to = documents.table.spread_to
+    frame = documents.frame.repartition(spread_to) if spread_to else documents.frame
     frame = with_assignments(frame, F.col(TEXT), F.col(UNREADABLE), predictor, explain=explain)
     frame.drop(TEXT, UNREADABLE).select(F.lit(run_id).alias("run_id"), "*").write.parquet(uri)

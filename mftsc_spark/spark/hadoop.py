@@ -19,6 +19,9 @@ FEW_FILES = 64  # up to here, a call into the JVM for each file is the quickest 
 GLOB = re.compile(r"[\\*?\[\]{}]")
 FILE_ERRORS = (UserError, Py4JError, OSError)  # the last two when the JVM has gone
 _PARALLEL_REQUESTS = 8
+_CHUNK_BYTES = 8 << 20
+_CHECK = "Check the path, its permissions and the free space."
+_DAMAGED = "It may be corrupt or cut short: replace it."
 _LOCAL_SCHEMES = ("file",)
 _HDFS_SCHEMES = ("hdfs", "webhdfs", "swebhdfs")
 
@@ -45,6 +48,11 @@ class Hadoop:
         self.conf = spark._jsparkSession.sessionState().newHadoopConf()
         self.package = self.jvm.org.apache.hadoop.fs
         self.new_path = self.package.Path
+        commons = self.jvm.org.apache.commons.io  # each dot is a call into the JVM
+        self.streams, self._bounded = commons.IOUtils, commons.input.BoundedInputStream
+
+    def read(self, stream: Any, length: int) -> bytes:
+        return bytes(self.streams.toByteArray(self._bounded(stream, length)))
 
     def path(self, given: str) -> "HadoopPath":
         with _explaining("use", given):
@@ -92,7 +100,10 @@ class HadoopPath:
         with _explaining("read", self):
             return self._files.getFileStatus(self._path).isDirectory()
 
-    def size(self) -> int:
+    def size(self, *, decompress: bool = False) -> int:
+        if decompress:
+            with self._opened(decompress) as stream:
+                return self.hadoop.streams.consume(stream)
         with _explaining("read", self):
             return self._files.getFileStatus(self._path).getLen()
 
@@ -111,10 +122,16 @@ class HadoopPath:
             return sorted(uri[len(self._target) + 1 :] for uri in self._uris(self._path, entries or ()))
 
     def read(self, start: int = 0, length: int = -1) -> bytes:
-        commons = self.hadoop.jvm.org.apache.commons.io
-        with _explaining("read", self), closing(self._files.open(self._path)) as stream:
+        with self._opened() as stream:
             stream.seek(start)
-            return bytes(commons.IOUtils.toByteArray(commons.input.BoundedInputStream(stream, length)))
+            return self.hadoop.read(stream, length)
+
+    def chunks(self, size: int, *, decompress: bool = False) -> Iterator[bytes]:
+        """They grow from `size`, since each costs a call into the JVM."""
+        with self._opened(decompress) as stream:
+            while chunk := self.hadoop.read(stream, size):
+                yield chunk
+                size = min(2 * size, _CHUNK_BYTES)
 
     def read_if_present(self) -> bytes | None:
         try:
@@ -165,6 +182,18 @@ class HadoopPath:
     def _path(self) -> Any:
         return self.hadoop.new_path(f"{self._target}/")
 
+    @contextmanager
+    def _opened(self, decompress: bool = False) -> Iterator[Any]:
+        """The codec is Hadoop's for the name's ending."""
+        cure = _DAMAGED if decompress else _CHECK
+        with _explaining("read", self, cure), closing(self._files.open(self._path)) as stream:
+            if decompress:
+                codecs = self.hadoop.jvm.org.apache.hadoop.io.compress.CompressionCodecFactory(
+                    self.hadoop.conf
+                )
+                stream = codecs.getCodec(self.hadoop.new_path(self._target.lower())).createInputStream(stream)
+            yield stream
+
     def _listing(self) -> Any:
         try:
             return self._files.listStatus(self._path)
@@ -190,12 +219,11 @@ class HadoopPath:
 
 
 @contextmanager
-def _explaining(verb: str, path: object) -> Iterator[None]:
+def _explaining(verb: str, path: object, cure: str = _CHECK) -> Iterator[None]:
     try:
         yield
     except (Py4JJavaError, PySparkException) as error:
         cause = str(error.java_exception.getMessage() if isinstance(error, Py4JJavaError) else error)
-        cure = "Check the path, its permissions and the free space."
         if "Relative path in absolute URI" in cause:
             cure = "Hadoop takes no ':' in a file's name: rename it."
         raise UserError(

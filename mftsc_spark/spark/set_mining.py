@@ -13,7 +13,8 @@ from mftsc_spark.settings.input_settings import InputSettings
 from mftsc_spark.spark.batches import pooled
 from mftsc_spark.spark.columns import ITEMS, TEXT, UNREADABLE
 from mftsc_spark.spark.inputs.document_frame import document_frame
-from mftsc_spark.spark.inputs.selection import fields_of, find
+from mftsc_spark.spark.inputs.fields import fields_of, find
+from mftsc_spark.spark.inputs.source import FrameSource
 from mftsc_spark.spark.miners import MinableCorpus
 from mftsc_spark.spark.rdd_corpus import require_rdds, spread
 from mftsc_spark.spark.sample_scan import draw_sample
@@ -42,7 +43,7 @@ def mine_term_sets(
     checked = TermSetSettings.checked({"min_support": min_support, **settings})
     baskets = find(list(fields_of(frame.schema)), column, "column").is_list
     reading = InputSettings.checked({"text": [column]})
-    documents = document_frame(frame, reading, baskets=baskets, carry=False)
+    documents = document_frame(FrameSource(frame), reading, baskets=baskets, carry=False)
     table, *_ = mine_documents(documents.frame, checked)
     rows = zip(table["terms"].to_pylist(), table["support"].to_pylist(), strict=True)
     return frame.sparkSession.createDataFrame(rows, "terms array<string>, support long", verifySchema=False)

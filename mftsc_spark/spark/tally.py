@@ -10,7 +10,7 @@ from pyspark.sql import functions as F
 from mftsc_spark.errors import UserError
 from mftsc_spark.spark.columns import TIME
 from mftsc_spark.spark.inputs.dates import with_dates
-from mftsc_spark.spark.inputs.selection import fields_of, find
+from mftsc_spark.spark.inputs.fields import fields_of, find
 
 MOST_CELLS = 2_000_000
 

@@ -19,8 +19,10 @@ from mftsc_spark.commands.cluster import cluster
 from mftsc_spark.commands.evaluate import evaluate
 from mftsc_spark.commands.rename import rename
 from mftsc_spark.commands.summary import with_timeline
+from mftsc_spark.report.terminal import print_encodings
 from mftsc_spark.settings.command_settings import AssignSettings, ClusterSettings
 from mftsc_spark.spark.inputs.document_frame import document_frame
+from mftsc_spark.spark.inputs.source import FrameSource
 from mftsc_spark.topics.topic import Topic
 
 
@@ -69,6 +71,20 @@ def test_every_row_comes_out_as_the_loaded_model_assigns_it(spark, run, write, t
     assert subtopics == Counter(row.subtopic_id for row in rows[:300])
 
 
+def test_a_run_ends_by_naming_a_code_page_and_does_not_read_its_output(spark, tickets, tmp_path, capsys):
+    lines = ["Die Größe des Druckers ändert sich", *(row["text"] for row in tickets[:99])]
+    (tmp_path / "a.txt").write_bytes("\n".join(lines).encode("cp1252"))
+    settings = ClusterSettings(out=str(tmp_path / "out"), format="lines", k=2)
+    for _ in range(2):
+        outcome = cluster(spark, [str(tmp_path)], settings)
+    print_encodings(outcome.words)
+    assert outcome.record.rows == 100
+    assert (
+        capsys.readouterr().out
+        == 'Read as cp1252, which gives "Größe". If that is misspelt, pass --encoding.\n'
+    )
+
+
 def test_input_that_cannot_be_split_is_read_once_and_assigned_alike(
     spark, run, tickets, tmp_path, monkeypatch
 ):
@@ -76,8 +92,9 @@ def test_input_that_cannot_be_split_is_read_once_and_assigned_alike(
     counted = F.udf(lambda text: reads.add(1) or text).asNondeterministic()
     rows = [(n, row["text"]) for n, row in enumerate(tickets[:100])]
     frame = spark.createDataFrame(rows, "id int, text string").coalesce(1).withColumn("text", counted("text"))
-    documents = replace(document_frame(frame, ClusterSettings(out="-")), spread_to=2, worth_caching=True)
-    monkeypatch.setattr("mftsc_spark.commands.cluster.read_documents", lambda *_: documents)
+    documents = document_frame(FrameSource(frame), ClusterSettings(out="-", id="id"))
+    documents = replace(documents, table=replace(documents.table, spread_to=2, worth_caching=True))
+    monkeypatch.setattr("mftsc_spark.commands.cluster.read_documents", lambda *_, out: documents)
     try:
         run(["anything"], k=3, run_id="a")
     finally:
@@ -137,7 +154,7 @@ def test_order_files_hash_seed_and_labels_change_nothing(run, write, synthetic, 
         (["the", "of 42"], {}, "usable word"),
         (["toner", "Toner!", "router"], {"k": 3}, "only 2 distinct documents"),
         (["toner"], {"text": ["body"]}, "body"),
-        (["toner", "router"], {"min_rows": 3}, "fewer than --min-rows 3"),
+        (["toner", "router", "", None], {"min_rows": 3}, "2 rows with text, fewer than --min-rows 3"),
     ],
 )
 def test_bad_input_publishes_nothing(run, write, tmp_path, texts, given, message):

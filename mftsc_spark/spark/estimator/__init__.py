@@ -17,7 +17,7 @@ from mftsc_spark.spark.columns import RESULT, TEXT, UNREADABLE
 from mftsc_spark.spark.estimator.params import ColumnSettings, SettingParams, add_param, with_params
 from mftsc_spark.spark.estimator.saving import Reader, Writer, read_metadata
 from mftsc_spark.spark.fitting import fit_frame
-from mftsc_spark.spark.inputs.selection import fields_of, find
+from mftsc_spark.spark.inputs.fields import fields_of, find
 from mftsc_spark.spark.saved_files import read_model
 from mftsc_spark.topics.predictor import assignment_schema
 

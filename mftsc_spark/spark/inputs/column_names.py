@@ -9,6 +9,11 @@ from pyspark.sql import functions as F
 _TEXT_WORDS = """text body content contents description message comment comments review abstract document
     doc narrative feedback article tweet sentence utterance transcript tokens items basket"""
 _TEXT_NAMES = frozenset(_TEXT_WORDS.split())
+_TITLE_NAMES = frozenset(("title", "subject", "summary", "headline"))
+_OTHER_WORDS = (
+    "answer answers response responses remark remarks note notes question query name label category date"
+)
+_OTHER_NAMES = frozenset(_OTHER_WORDS.split())
 # An id of one of these repeats from row to row, so it cannot stand for the row.
 _OWNER_WORDS = """user customer client author account agent owner product business category label class topic
     cluster subtopic run up parent thread session group team"""
@@ -17,7 +22,12 @@ _OWNERS = frozenset(_OWNER_WORDS.split())
 
 def column(*path: str) -> Column:
     """A column or nested field, whatever its names hold."""
-    return F.col(".".join("`" + name.replace("`", "``") + "`" for name in path))
+    return F.col(quoted(*path))
+
+
+def quoted(*path: str) -> str:
+    """The same in SQL, which is much quicker to hand over for thousands of columns."""
+    return ".".join("`" + name.replace("`", "``") + "`" for name in path)
 
 
 def loose(name: str) -> str:
@@ -42,7 +52,21 @@ def distinct_names(names: Iterable[str], key: Callable[[str], str] = str.lower) 
 def suggests_text(name: str) -> bool:
     """`body`, `review_text` or `Ticket Description`, but not a question that ends in such a word."""
     words = _words(name)
-    return 0 < len(words) <= 3 and words[-1] in _TEXT_NAMES
+    return 0 < len(words) <= 3 and words[-1] in _TEXT_NAMES and words[0] != "no"
+
+
+def suggests_title(name: str) -> bool:
+    words = _words(name)
+    return words == ["short", "description"] or (
+        0 < len(words) <= 2 and words[-1] in _TITLE_NAMES and words[0] != "job"
+    )
+
+
+def is_familiar(name: str) -> bool:
+    """Whether tables often have a column of this name."""
+    return (
+        suggests_text(name) or suggests_title(name) or suggests_id(name) or loose(name[:20]) in _OTHER_NAMES
+    )
 
 
 def suggests_id(name: str) -> bool:

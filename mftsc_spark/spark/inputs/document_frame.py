@@ -1,8 +1,9 @@
-"""From a frame of the input's own columns to a document frame."""
+"""From a source to a document frame: its text, and the columns to carry."""
 
 import logging
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 
 from pyspark import StorageLevel
@@ -14,11 +15,12 @@ from mftsc_spark.errors import UserError
 from mftsc_spark.report.record import ChosenColumns, InputRecord
 from mftsc_spark.settings.input_settings import InputSettings
 from mftsc_spark.spark.columns import ITEMS, RESULT, TEXT, TIME, UNREADABLE
-from mftsc_spark.spark.inputs.column_names import distinct_names
+from mftsc_spark.spark.inputs.column_names import distinct_names, loose, quoted
 from mftsc_spark.spark.inputs.dates import check_dates
-from mftsc_spark.spark.inputs.dialect import Dialect, literal
 from mftsc_spark.spark.inputs.failures import first_sentence
-from mftsc_spark.spark.inputs.selection import Field, choose_id, choose_text, fields_of, find, listing
+from mftsc_spark.spark.inputs.fields import Field, fields_of, find, listing
+from mftsc_spark.spark.inputs.selection import choose_baskets, choose_text, id_candidates
+from mftsc_spark.spark.inputs.source import Source, Table, Wanted
 from mftsc_spark.topics.predictor import assignment_schema
 
 log = logging.getLogger(__name__)
@@ -31,72 +33,136 @@ class DocumentFrame:
     frame: DataFrame  # TEXT or ITEMS, UNREADABLE, and the carried columns
     carried: list[str]  # bare names, which may hold dots: select them with `column`
     record: InputRecord
-    spread_to: int | None = None  # if the scan leaves cores idle: partitions to make before a Python stage
-    worth_caching: bool = False  # thousands of small files, or a large one that a single core must parse
+    table: Table  # as it was read
 
     def cache_if_slow_to_read(self) -> None:
-        """For several passes. The cache goes with the session."""
-        if self.worth_caching:
+        """For several passes over thousands of small files. The cache goes with the session."""
+        if self.table.worth_caching:
             self.frame.persist(StorageLevel.DISK_ONLY)
 
 
 def document_frame(
-    frame: DataFrame, settings: InputSettings, *, baskets: bool = False, carry: bool = True
+    source: Source, settings: InputSettings, *, baskets: bool = False, carry: bool = True
 ) -> DocumentFrame:
-    """Applies `where` and chooses the columns. The frame's rows are otherwise kept, one for one."""
-    if (names := distinct_names(frame.columns)) != frame.columns:
-        frame = frame.toDF(*names)
-    unreadable = F.coalesce(F.col(UNREADABLE), F.lit(False)) if UNREADABLE in names else F.lit(False)
-    fields = [field for field in fields_of(frame.schema) if field.name != UNREADABLE]
-    if settings.where:
-        try:
-            frame = frame.where(settings.where)
-        except AnalysisException as error:
-            raise UserError(f"--where {settings.where}: {first_sentence(error)}") from error
+    """Applies `where` and chooses the columns. The source's rows are otherwise kept, one for one."""
+    chosen, title = _with_guesses(source, settings, baskets, carry)
+    in_use = _mentioned(chosen, title)
+    table = _read(source, chosen, in_use if chosen.id or not carry else lambda _: True)
+    keeps_all = carry and not chosen.id
+    if chosen.id and not settings.id and not _is_unique(table.frame, _find(table, chosen.id, "--id")):
+        log.warning("Column %r repeats or has gaps, so it does not identify a row", chosen.id)
+        # A column called `id` keeps its name.
+        chosen = chosen.model_copy(update={"id": chosen.id if loose(chosen.id) == "id" else None})
+        table, keeps_all = _read(source, chosen, lambda _: True), True
 
-    label = find(fields, settings.label, "--label") if settings.label else None
-    time = find(fields, settings.time, "--time") if settings.time else None
-    kept = [find(fields, name, "--keep") for name in settings.keep]
-    texts = [find(fields, name, "--text") for name in settings.text]
-    ids = (
-        [find(fields, settings.id, "--id")]
-        if settings.id
-        else choose_id([f for f in fields if f not in texts])
-    )
-    id_ = ids[0] if len(ids) == 1 else None
-    if not texts:
-        others = [field for field in fields if field not in (id_, label, time)]
-        texts = [choose_text(frame, others, baskets)]
+    texts = [_find(table, name, "--text") for name in chosen.text]
+    if title and _is_optional(table.frame, texts[0], title):
+        texts.insert(0, title)
+    named = {"id": chosen.id, "label": chosen.label, "time": chosen.time}
+    id_, label, time = (_find(table, name, f"--{flag}") if name else None for flag, name in named.items())
     if label in texts:
         raise UserError(f"--label {settings.label} is also the text, and a label must not reach the fit.")
-
     if time:
-        check_dates(frame, time, settings.date_order)
-    content = _items(texts, settings.separator).alias(ITEMS) if baskets else _text(texts).alias(TEXT)
+        check_dates(table.frame, time, settings.date_order)
 
-    every_column = [] if id_ else [field for field in fields if len(field.path) == 1]
+    every_column = [field for field in _fields(table) if keeps_all and len(field.path) == 1]
+    kept = [_find(table, name, "--keep") for name in settings.keep]
     carried = _carried_names(id_, [*every_column, *kept, label, time]) if carry else {}
     renamed = {field.name: name for field, name in carried.items() if name != field.name and field != id_}
-    log.info("Text from %s%s", listing(texts), f", id from {id_.name!r}" if id_ and carry else "")
-    if carry and not id_:
-        hint = f"; pass --id with one of {listing(ids)} to keep only that" if ids else ""
-        log.info("No single id column, so the assignments keep every column%s", hint)
+    log.info("Text from %s%s", listing(texts), f", id from {id_.name!r}" if id_ else "")
+    if keeps_all:
+        log.info("No unique id column, so the assignments keep every column; pass --id to keep only that")
     for old, new in renamed.items():
         log.warning("Column %r is kept as %r, since the assignments have a column of that name", old, new)
 
-    chosen = {
-        key: each.name if each else None for key, each in (("id", id_), ("label", label), ("time", time))
-    }
+    names = {key: each.name if each else None for key, each in zip(named, (id_, label, time), strict=True)}
     record = InputRecord(
-        columns=ChosenColumns(text=[field.name for field in texts], **chosen),
+        columns=ChosenColumns(text=[field.name for field in texts], **names),
         renamed=renamed,
         label_column=carried.get(label) if label else None,
         time_column=carried.get(time) if time else None,
     )
-    selected = frame.select(
-        content, unreadable.alias(UNREADABLE), *(field.column.alias(name) for field, name in carried.items())
+    kind, content = (ITEMS, _items(texts, settings.separator)) if baskets else (TEXT, _text(texts))
+    columns = (
+        quoted(name) if field.path == (name,) else f"{quoted(*field.path)} {quoted(name)}"
+        for field, name in carried.items()
     )
-    return DocumentFrame(selected, list(carried.values()), record)
+    selected = table.frame.withColumn(kind, content).selectExpr(kind, UNREADABLE, *columns)
+    return DocumentFrame(selected, list(carried.values()), record, table)
+
+
+def _with_guesses(
+    source: Source, settings: InputSettings, baskets: bool, carry: bool
+) -> tuple[InputSettings, Field | None]:
+    """The settings with the id and the text filled in, and any title beside that text."""
+    fields, texts = list(fields_of(source.schema)), set(map(loose, settings.text))
+    ids = id_candidates([field for field in fields if loose(field.name) not in texts])
+    id_ = settings.id or (ids[0].name if len(ids) == 1 else None)
+    guessed: dict[str, object] = {"id": id_ if carry else None}
+    title = None
+    if not settings.text:
+        taken = set(map(loose, filter(None, (id_, settings.label, settings.time))))
+        free = [field for field in fields if loose(field.name) not in taken]
+        text, title = (choose_baskets(source, free), None) if baskets else choose_text(source, free)
+        guessed["text"] = (text.name,)
+    return settings.model_copy(update=guessed), title
+
+
+def _mentioned(settings: InputSettings, title: Field | None) -> Wanted:
+    """The columns that a setting names, or that hold a field which it names."""
+    given = (*settings.text, *settings.keep, settings.id, settings.label, settings.time, title and title.name)
+    names, where = [loose(name) for name in given if name], (settings.where or "").lower().replace("``", "`")
+
+    def is_mentioned(name: str) -> bool:
+        name = loose(name)
+        is_in_where = name in where and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", where)
+        return bool(is_in_where) or any(f"{each}.".startswith(f"{name}.") for each in names)
+
+    return is_mentioned
+
+
+def _read(source: Source, settings: InputSettings, wanted: Wanted) -> Table:
+    table = source.read(wanted)
+    _require_everywhere(table, settings.text, "--text", "Pass --text once for each name that it goes by.")
+    if settings.id:
+        _require_everywhere(table, [settings.id], "--id", "Rename it there, or pass another --id.")
+    frame = table.frame
+    if UNREADABLE not in frame.columns:
+        frame = frame.withColumn(UNREADABLE, F.lit(False))
+    try:
+        return replace(table, frame=frame.where(settings.where) if settings.where else frame)
+    except AnalysisException as error:
+        raise UserError(f"--where {settings.where}: {first_sentence(error)}") from error
+
+
+def _require_everywhere(table: Table, names: Sequence[str], flag: str, cure: str) -> None:
+    """A file that calls a column something else would come out as empty rows, or rows with no id."""
+    wanted = {loose(_find(table, name, flag).name) for name in names}
+    for file, schema in table.columns.items():
+        if wanted.isdisjoint(loose(field.name) for field in fields_of(schema)):
+            raise UserError(
+                f"{file} has no column {names[0]!r}, only {listing([*fields_of(schema)])}. {cure}"
+            )
+
+
+def _fields(table: Table) -> list[Field]:
+    return [field for field in fields_of(table.frame.schema) if field.name != UNREADABLE]
+
+
+def _find(table: Table, name: str, flag: str) -> Field:
+    """The message for a wrong name also lists the columns that were not read."""
+    unread = fields_of(next(iter(table.columns.values()))) if table.columns else ()
+    return find(dict.fromkeys([*_fields(table), *unread]), name, flag)
+
+
+def _is_unique(frame: DataFrame, id_: Field) -> bool:
+    counts = frame.where(~F.col(UNREADABLE)).groupBy(id_.column.alias("id")).count()
+    return not counts.where("id IS NULL OR count > 1").groupBy().count().collect()[0][0]
+
+
+def _is_optional(frame: DataFrame, body: Field, title: Field) -> bool:
+    has_body, has_title = (F.coalesce(each.text.rlike(r"\S"), F.lit(False)) for each in (body, title))
+    return not frame.where(~has_body & has_title).isEmpty()
 
 
 def _carried_names(id_: Field | None, others: Sequence[Field | None]) -> dict[Field, str]:
@@ -125,8 +191,9 @@ def _split(line: Column, delimiter: str | None) -> Column:
     """Items as written, less the spaces around them. In quotes, as in CSV, an item may hold the delimiter."""
     if not delimiter:
         return F.array_remove(F.split(line, r"\s+"), "")
-    quoted = rf'{Dialect(delimiter, chr(34), None, padded=True).open_field}"\s*(?={literal(delimiter)}|\z)'
-    items = F.regexp_extract_all(line, F.lit(f"{quoted}|[^{literal(delimiter)}]+"), 0)
+    mark = rf"\x{{{ord(delimiter):x}}}"
+    quoted = rf' *+"(?:[^"]++|"")*+"\s*(?={mark}|\z)'
+    items = F.regexp_extract_all(line, F.lit(f"{quoted}|[^{mark}]+"), 0)
 
     def bare(item: Column) -> Column:
         unquoted = F.regexp_replace(F.regexp_replace(item, r'\A\s*"|"\s*\z', ""), '""', '"')

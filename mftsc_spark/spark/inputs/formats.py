@@ -8,6 +8,8 @@ from mftsc_spark.settings.input_settings import InputSettings
 from mftsc_spark.spark.inputs.column_names import loose
 from mftsc_spark.spark.inputs.listing import File
 
+COLUMNAR = ("parquet", "orc")
+OURS = (*COLUMNAR, "csv", "json", "xlsx", "lines", "files")
 _SUFFIXES = {
     "parquet": "parquet parq pq",
     "orc": "orc",
@@ -15,27 +17,23 @@ _SUFFIXES = {
     "json": "json jsonl ndjson",
     "xlsx": "xlsx xlsm",
     "avro": "avro",
-    "other": "pdf doc docx xls xlsb ods ppt pptx zip tar tgz 7z xz zst snappy lz4 png jpg jpeg gif db sqlite",
+    "other": "pdf doc docx xls xlsb ods ppt pptx zip tar tgz 7z xz zst png jpg jpeg gif db sqlite",
 }
 _KIND_OF = {suffix: kind for kind, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 _ALIASES = {"tsv": "csv", "jsonl": "json", "ndjson": "json", "excel": "xlsx", "text": "lines", "txt": "lines"}
-_OURS = ("parquet", "orc", "csv", "json", "xlsx", "lines", "files")
 _TABLE_LOGS = {"_delta_log": "delta", ".hoodie": "hudi"}
 # Left by Spark, Hadoop, version control, macOS, Windows and Office; never anyone's data.
 _LITTER = re.compile(
-    r"(^|/)(_(SUCCESS|(common_)?metadata|(started|committed)_\d+)$|_(temporary|spark_metadata)/|\.[^/]*/|\._|~\$"
-    r"|\.DS_Store$|Thumbs\.db$|__MACOSX/|\..*\.crc$)"
+    r"(^|/)(_(SUCCESS|(common_)?metadata|(started|committed)_\d+)$|_spark_metadata/|\.(git|svn|hg)/|\._|~\$"
+    r"|\.DS_Store$|Thumbs\.db$|__MACOSX/|\..*\.crc$)|_\$folder\$$"
 )
+_SET_ASIDE = re.compile(r"(^|/)(_temporary|\.[^/]*)/|\._COPYING_$")
 _NOTES = re.compile("readme|licen[cs]e", re.IGNORECASE)
 
 
 def asked_format(settings: InputSettings) -> str | None:
-    name = settings.format and settings.format.lower()
-    return _ALIASES.get(name, name) if name in (*_ALIASES, *_OURS, "table") and name else settings.format
-
-
-def is_ours(name: str | None) -> bool:
-    return name in _OURS
+    name = (settings.format or "").lower()
+    return _ALIASES.get(name, name) if name in (*_ALIASES, *OURS, "table") else settings.format
 
 
 def table_format(listed: list[File]) -> str | None:
@@ -45,38 +43,40 @@ def table_format(listed: list[File]) -> str | None:
 
 
 def columnar_format(start: bytes) -> str | None:
-    """By a file's first five bytes."""
+    """By a file's first five bytes, since Hive and Athena give their files no telling suffix."""
     if start.startswith(b"PAR1"):
         return "parquet"
     return "orc" if re.match(rb"ORC(?![ -~]{2})", start) else None
 
 
-def choose_files(
-    listed: list[File], settings: InputSettings, baskets: bool
-) -> tuple[str, list[File], list[File]]:
-    """The format, the files to read, and the files passed over that might have been meant."""
-    present = [file for file in listed if not _LITTER.search(file.relative)]
+def without_litter(listed: list[File]) -> list[File]:
+    return [file for file in listed if not _LITTER.search(file.relative)]
+
+
+def choose_files(present: list[File], settings: InputSettings, baskets: bool) -> tuple[str, list[File]]:
+    """The format, and the files to read."""
     kinds: dict[str, list[File]] = defaultdict(list)
     for file in present:
         kind = _KIND_OF.get(file.suffix, "text")
         is_draft = kind == "text" and file.name.startswith(".") and file.suffix not in ("txt", "md")
-        if file.named or not (is_draft or (file.hidden and kind != "text")):
+        is_hidden = not file.named and (is_draft or (file.hidden and kind != "text"))
+        if not (is_hidden or _SET_ASIDE.search(file.relative)):
             kinds[kind].append(file)
-    if not kinds:
+    chosen: list[File] = []
+    if kinds:
+        name = asked_format(settings) or _format_of(kinds, settings, baskets)
+        usable = [file for files in kinds.values() for file in files]
+        of_kind = set(kinds.get("text" if name in ("lines", "files") else name) or usable)
+        chosen = [
+            file
+            for file in usable
+            if (file in of_kind and (file.named or name == "files" or not file.hidden))
+            or (file.named and settings.format)
+        ]
+    if not chosen:
         hidden = f" Files such as {present[0]} are skipped for their names." if present else ""
         raise UserError(f"The input has no rows: it holds no data files.{hidden}")
-
-    name = asked_format(settings) or _format_of(kinds, settings, baskets)
-    chosen = kinds.get("text" if name in ("lines", "files") else name) or [
-        f for fs in kinds.values() for f in fs
-    ]
-    wanted = {file for file in chosen if name == "files" or not file.hidden}
-    wanted |= {file for file in present if file.named and asked_format(settings)} | {
-        f for f in chosen if f.named
-    }
-    if not wanted:
-        raise UserError(f"The input has no rows: files such as {chosen[0]} are skipped for their names.")
-    return name, [f for f in present if f in wanted], [f for f in present if f not in wanted]
+    return name, sorted(chosen, key=str)
 
 
 def _format_of(kinds: dict[str, list[File]], settings: InputSettings, baskets: bool) -> str:

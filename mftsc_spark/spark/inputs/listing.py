@@ -1,15 +1,15 @@
-"""The files that a path or a glob stands for."""
+"""The files that the inputs stand for, each once."""
 
-import bz2
-import gzip
+import os
 import re
-from collections.abc import Callable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from urllib.parse import unquote
 
 from mftsc_spark.spark.hadoop import GLOB, Hadoop
 
-DECOMPRESSORS: dict[str, Callable] = {"gz": gzip.open, "bz2": bz2.open}
+_CODECS = ("gz", "bz2", "deflate", "snappy", "lz4")  # Hadoop's
+_WRITTEN_BY_RUNS = re.compile(r"runs/|(latest|names)\.json$")
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,8 @@ class File:
 
     @property
     def compression(self) -> str | None:
-        last = self.name.lower().rpartition(".")[2]
-        return last if last in DECOMPRESSORS else None
+        _, dot, last = self.name.lower().rpartition(".")
+        return last if dot and last in _CODECS else None
 
     @property
     def suffix(self) -> str:
@@ -39,9 +39,15 @@ class File:
 
     @property
     def hidden(self) -> bool:
-        """Whether Spark passes over it."""
-        parts = self.relative.split("/")
-        return any(part[0] == "." or (part[0] == "_" and "=" not in part) for part in parts)
+        """Whether Spark would pass over it in a folder."""
+        return any(
+            part[0] == "." or (part[0] == "_" and "=" not in part) for part in self.relative.split("/")
+        )
+
+    @property
+    def escapes_spark(self) -> bool:
+        """Whether Spark, given its path, would skip it or fail to decompress it."""
+        return self.name[0] in "._" or not self.name.endswith(self.compression or "")
 
     @property
     def partition(self) -> dict[str, str | None]:
@@ -70,3 +76,27 @@ def find_files(hadoop: Hadoop, given: str) -> list[File] | None:
     folder = path.uri[: wildcard.start()].rpartition("/")[0]
     names = hadoop.path(f"{folder}/").walk(path.uri[len(folder) + 1 :])
     return [File(folder, name, named=True) for name in names] or None
+
+
+def each_once(files: Iterable[File]) -> list[File]:
+    """A file belongs to the outermost folder that was given, and goes by its own path, not a link's."""
+    best_last = sorted(
+        files, key=lambda file: (_real(file.uri) == file.uri, not file.named, -len(file.folder))
+    )
+    return sorted({_real(file.uri): file for file in best_last}.values(), key=str)
+
+
+def outputs_among(files: list[File], out: str) -> set[File]:
+    """Input may also be kept in the output folder itself, beside what the runs write."""
+    folder = f"{_real(out)}/"
+    inside = (file for file in files if _real(file.uri).startswith(folder))
+    return {
+        file
+        for file in inside
+        if _WRITTEN_BY_RUNS.match(_real(file.uri), len(folder))
+        or not f"{_real(file.folder)}/".startswith(folder)
+    }
+
+
+def _real(uri: str) -> str:
+    return f"file:{os.path.realpath(uri.removeprefix('file:'))}" if uri.startswith("file:") else uri

@@ -1,121 +1,150 @@
-"""Which columns hold the text and the id."""
+"""Which columns hold the text and the id, by their names and by what their first rows hold."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
-from pyspark.sql import Column, DataFrame
-from pyspark.sql import functions as F
-from pyspark.sql.types import ArrayType, AtomicType, BinaryType, DataType, StringType, StructType
+import regex
+from pyspark.sql.types import AtomicType
 
-from mftsc_spark.errors import UserError
-from mftsc_spark.spark.inputs.column_names import column, loose, suggests_id, suggests_text
+from mftsc_spark.errors import NO_ROWS, UserError
+from mftsc_spark.spark.inputs.column_names import loose, suggests_id, suggests_text, suggests_title
+from mftsc_spark.spark.inputs.fields import Field, listing
+from mftsc_spark.spark.inputs.source import Source
 
-_SAMPLE_ROWS = 1000
-_SAMPLE_CHARACTERS = 2000
-_PROSE_WORDS = 2  # fewer, on average, is a code or a category
+_PHRASE_WORDS, _SENTENCE_WORDS = 2, 4  # on average; fewer than a phrase is a code or a category
 _CLEAR_LEAD = 3  # times the words of the next column
-_WORD = r"[\p{IsHan}\p{IsHiragana}\p{IsKatakana}\p{IsThai}]{1,2}|(?<!\S)\p{L}{2,}[,.!?:;]?(?!\S)"
+_WORD = regex.compile(
+    r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{1,2}|(?<!\S)[\p{L}\p{M}]{2,}[,.!?:;]?(?!\S)"
+)
 
 
 @dataclass(frozen=True)
-class Field:
-    """A column, or a field nested in one."""
+class Content:
+    """What a column holds."""
 
-    path: tuple[str, ...]
-    type: DataType
+    rows: int
+    filled: int
+    distinct: int
+    words: int
+    fresh_words: int  # in distinct phrases, of which a category or a tick-box question has few
 
-    @property
-    def name(self) -> str:
-        return ".".join(self.path)
-
-    @property
-    def column(self) -> Column:
-        return column(*self.path)
-
-    @property
-    def is_list(self) -> bool:
-        return isinstance(self.type, ArrayType) and isinstance(self.type.elementType, AtomicType)
-
-    @property
-    def is_text(self) -> bool:
-        item = self.type.elementType if isinstance(self.type, ArrayType) else self.type
-        return isinstance(item, StringType) or (isinstance(item, BinaryType) and suggests_text(self.name))
+    @classmethod
+    def of(cls, texts: list[str]) -> Self:
+        phrases = [phrase.strip() for text in texts for phrase in text.replace(";", ",").split(",")]
+        words = {phrase: len(_WORD.findall(phrase)) for phrase in set(phrases)}
+        filled = sum(bool(text.strip()) for text in texts)
+        return cls(
+            len(texts), filled, len(set(texts)), sum(map(words.__getitem__, phrases)), sum(words.values())
+        )
 
     @property
-    def text(self) -> Column:
-        if self.is_list:
-            return F.array_join(self.column.cast("array<string>"), " ")
-        if not isinstance(self.type, AtomicType):
-            raise UserError(
-                f"Column '{self.name}' holds {self.type.simpleString()}, not text. Pass another --text."
-            )
-        return self.column.cast("string")
+    def length(self) -> float:
+        return self.words / max(self.filled, 1)
+
+    @property
+    def is_prose(self) -> bool:
+        return self.length >= _PHRASE_WORDS
+
+    @property
+    def is_category(self) -> bool:
+        return not self.is_prose and 5 * self.distinct <= self.filled
+
+    @property
+    def is_varied(self) -> bool:
+        return 5 * self.fresh_words > self.words
+
+    @property
+    def is_rare(self) -> bool:
+        return 10 * self.filled < self.rows
+
+    @property
+    def is_free_text(self) -> bool:
+        return self.is_prose and self.is_varied and not self.is_rare
+
+    @property
+    def is_sentences(self) -> bool:
+        return self.is_free_text and self.length >= _SENTENCE_WORDS
 
 
-def fields_of(schema: StructType, above: tuple[str, ...] = (), listed: bool = False) -> Iterator[Field]:
-    """A field of a list of records is a list."""
-    for field in schema:
-        path, kind = (*above, field.name), field.dataType
-        yield Field(path, ArrayType(kind) if listed else kind)
-        if isinstance(kind, StructType):
-            yield from fields_of(kind, path, listed)
-        elif isinstance(kind, ArrayType) and isinstance(kind.elementType, StructType) and not listed:
-            yield from fields_of(kind.elementType, path, listed=True)
-
-
-def find(among: Iterable[Field], name: str, flag: str) -> Field:
-    fields = list(among)
-    exact = [field for field in fields if field.name == name]
-    matches = exact or [field for field in fields if loose(field.name).replace(" .", ".") == loose(name)]
-    if not matches:
-        raise UserError(f"{flag} {name}: there is no such column. The columns are {listing(fields)}.")
-    if not exact and len(matches) > 1:
-        raise UserError(f"{flag} {name} matches {listing(matches)}. Spell it exactly.")
-    return min(matches, key=lambda field: len(field.path))
-
-
-def choose_id(fields: Sequence[Field]) -> list[Field]:
-    """The candidates, by name alone; one of them is a plain answer."""
+def id_candidates(fields: Sequence[Field]) -> list[Field]:
+    """By name. One alone is the id, if it proves unique."""
     columns = [field for field in fields if len(field.path) == 1 and isinstance(field.type, AtomicType)]
     named_id = [field for field in columns if loose(field.name) == "id"]
     return named_id or [field for field in columns if suggests_id(field.name)]
 
 
-def choose_text(frame: DataFrame, fields: Sequence[Field], baskets: bool) -> Field:
-    """By name or type where those settle it; else the column with by far the most words, in a sample."""
-    texts = [field for field in fields if field.is_text]
-    lists = [field for field in fields if field.is_list] if baskets else []
-    top = [field for field in texts if len(field.path) == 1]
-    candidates = (
-        lists
-        or [field for field in top if loose(field.name) == "text"]
-        or [field for field in texts if suggests_text(field.path[-1])]
-        or [field for field in texts if not suggests_id(field.path[-1])]
-    )
-    if len(candidates) == 1:
-        return candidates[0]
-    if not candidates:
-        raise UserError(f"No column holds text. Pass --text with one of {listing(fields)}.")
-    if not lists:
-        words = _mean_words(frame, candidates)
-        if (most := max(words.values())) >= _PROSE_WORDS:
-            candidates = [field for field in candidates if _CLEAR_LEAD * words[field] >= most]
+def choose_baskets(source: Source, fields: Sequence[Field]) -> Field:
+    lists, texts = [field for field in fields if field.is_list], _texts(fields)
+    return _only(lists or texts) if lists or len(texts) == 1 else choose_text(source, fields)[0]
+
+
+def choose_text(source: Source, fields: Sequence[Field]) -> tuple[Field, Field | None]:
+    """The text, and the title that stands beside it, if one does."""
+    texts = _texts(fields)
+    if len(texts) == 1 and (
+        suggests_text(texts[0].path[-1]) or not _contents(source, texts)[texts[0]].is_category
+    ):
+        return texts[0], None
+    if len(texts) <= 1:
+        raise UserError(f"No column holds free text. Pass --text with one of {listing(fields)}.")
+    named = [field for field in texts if suggests_text(field.path[-1]) or suggests_title(field.path[-1])]
+    contents = _contents(source, named) if named else {}
+    if not any(suggests_text(field.path[-1]) and each.is_free_text for field, each in contents.items()):
+        contents = _contents(source, texts)
+    titles = [
+        field for field, each in contents.items() if suggests_title(field.path[-1]) and each.is_free_text
+    ]
+    text = _body(contents, titles)
+    beside = [title for title in titles if title != text and title.path[:-1] == text.path[:-1]]
+    return text, beside[0] if beside else None
+
+
+def _texts(fields: Sequence[Field]) -> list[Field]:
+    return [field for field in fields if field.is_text and not suggests_id(field.path[-1])]
+
+
+def _contents(source: Source, fields: list[Field]) -> dict[Field, Content]:
+    if not (preview := source.preview(fields))[fields[0]]:
+        raise UserError(NO_ROWS)
+    return {field: Content.of(texts) for field, texts in preview.items()}
+
+
+def _body(contents: dict[Field, Content], titles: list[Field]) -> Field:
+    """A name such as `body` settles it, unless that column holds no free text and another does."""
+    sentences = [field for field, content in contents.items() if content.is_sentences and field not in titles]
+
+    def deserves_its_name(field: Field) -> bool:
+        content = contents[field]
+        if content.is_prose and not content.is_rare:
+            return True
+        is_optional_body = bool(titles) and (content.is_prose or not content.filled)
+        is_beaten = (titles or not content.words) and any(each.is_prose for each in contents.values())
+        return not sentences and (is_optional_body or not is_beaten)
+
+    named = [field for field in contents if suggests_text(field.path[-1]) and deserves_its_name(field)]
+    named = [field for field in named if loose(field.name) == "text"] or [f for f in named if f not in titles]
+    if len(named) == 1 and not contents[named[0]].is_varied:
+        return _only([*named, *(field for field in sentences if field not in named)])
+    longest = max((contents[field].length for field in sentences), default=0)
+    candidates = named or [
+        field for field in contents if field not in titles or contents[field].length >= longest
+    ]
+    best = max(candidates, key=lambda field: contents[field].fresh_words)
+    if not any(contents[field].is_prose for field in candidates):
+        return _only(candidates)
+
+    def is_rival(field: Field) -> bool:
+        own, lead = contents[field], contents[best]
+        is_longer = not lead.is_sentences and _CLEAR_LEAD * own.words >= lead.words
+        return is_longer or _CLEAR_LEAD * own.fresh_words >= lead.fresh_words
+
+    return _only(list(filter(is_rival, candidates)))
+
+
+def _only(candidates: list[Field]) -> Field:
     if len(candidates) > 1:
         raise UserError(
             f"Which column holds the text? Pass --text with one or more of {listing(candidates)}."
         )
     return candidates[0]
-
-
-def _mean_words(frame: DataFrame, fields: Sequence[Field]) -> dict[Field, float]:
-    starts = (F.substring(field.text, 1, _SAMPLE_CHARACTERS) for field in fields)
-    counts = [F.coalesce(F.regexp_count(start, F.lit(_WORD)), F.lit(0)) for start in starts]
-    rows = frame.select(F.array(*counts)).take(_SAMPLE_ROWS)
-    if not rows:
-        raise UserError("The input has no rows.")
-    return {field: sum(row[0][at] for row in rows) / len(rows) for at, field in enumerate(fields)}
-
-
-def listing(fields: Sequence[Field], most: int = 30) -> str:
-    names = ", ".join(repr(field.name) for field in fields[:most])
-    return f"{names} and {len(fields) - most} more" if len(fields) > most else names or "none"

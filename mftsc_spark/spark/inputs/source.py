@@ -1,76 +1,98 @@
-"""What each format's reader returns."""
+"""What every format offers: a look at its first rows, and then the columns that are wanted."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from functools import reduce
+from typing import Protocol
 
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql.pandas.types import from_arrow_schema
+from pyspark.sql.types import StructType
 
-from mftsc_spark.errors import UserError
 from mftsc_spark.report.record import Layout
-from mftsc_spark.spark.columns import UNREADABLE
-from mftsc_spark.spark.inputs.column_names import column, distinct_names, loose
+from mftsc_spark.spark.inputs.column_names import distinct_names, quoted
+from mftsc_spark.spark.inputs.fields import Field
 from mftsc_spark.spark.inputs.listing import File
 
-Cells = Mapping[str, Sequence[bytes | None] | pa.ChunkedArray]
+PREVIEW_ROWS, PREVIEW_LETTERS = 1000, 2000
+TASK_BYTES = 64 << 20
+
+Wanted = Callable[[str], bool]  # a column, by its name
 
 
 @dataclass(frozen=True)
-class Source:
-    frame: DataFrame  # the input's own columns, and UNREADABLE where a row can fail to parse
-    layouts: Sequence[Layout] = ()  # of each file, or each group of alike ones
+class Table:
+    frame: DataFrame  # the wanted columns, and UNREADABLE where a row can fail to parse
+    columns: Mapping[File, StructType] = field(default_factory=dict)  # of each file that names its own
+    layout: Layout = field(default_factory=Layout)
+    words: Mapping[str, str] = field(default_factory=dict)  # one that each encoding decoded
     empty_files: Sequence[File] = ()
-    spread_to: int | None = None
+    spread_to: int | None = None  # if the scan leaves cores idle: partitions to make before a Python stage
     worth_caching: bool = False
-    headers: dict[File, list[str]] = field(default_factory=dict)  # where each file names its own columns
-    files: int | None = None
-    skipped_files: Sequence[File] = ()
-    item_delimiter: str | None = None  # of baskets, one on each line
 
 
-def frame_of_cells(spark: SparkSession, tables: Iterable[tuple[File, Cells]]) -> DataFrame:
-    """Files parsed on the driver as one frame of strings, with their partitions' columns.
+class Source(Protocol):
+    @property
+    def schema(self) -> StructType:
+        """Of the first rows. Later ones may have more columns."""
 
-    Cells travel as bytes, so that invalid UTF-8 reaches the stage that gives it a status.
-    """
-    spellings: dict[str, str] = {}
-    parts = []
-    for file, cells in tables:
-        rows = len(next(iter(cells.values())))
-        own = set(map(loose, cells))
-        partition = {
-            key: [value and value.encode()] * rows
-            for key, value in file.partition.items()
-            if loose(key) not in own
+    def preview(self, fields: Sequence[Field]) -> dict[Field, list[str]]:
+        """The start of each text in the first rows; "" for a null."""
+
+    def read(self, wanted: Wanted) -> Table: ...
+
+
+class FrameSource:
+    """A frame, of which Spark reads only the columns in use by itself."""
+
+    def __init__(self, frame: DataFrame) -> None:
+        names = distinct_names(frame.columns)
+        self.frame = frame if names == frame.columns else frame.toDF(*names)
+        self.schema = self.frame.schema
+
+    def preview(self, fields: Sequence[Field]) -> dict[Field, list[str]]:
+        starts = (f"binary(left(concat_ws(' ', {quoted(*each.path)}), {PREVIEW_LETTERS}))" for each in fields)
+        rows = self.frame.selectExpr(*starts).take(PREVIEW_ROWS)
+        return {
+            each: [(row[at] or b"").decode(errors="replace") for row in rows]
+            for at, each in enumerate(fields)
         }
-        named = {**cells, **partition}
-        names = [spellings.setdefault(loose(name), name) for name in distinct_names(named, loose)]
-        parts.append(pa.table(list(named.values()), pa.schema((name, pa.binary()) for name in names)))
-    if not any(part.num_rows for part in parts):
-        raise UserError("The input has no rows.")
-    table = pa.concat_tables(parts, promote_options="default").combine_chunks()
-    positions = [f"c{number}" for number in range(table.num_columns)]
-    schema = ", ".join(f"{name} binary" for name in positions)
-    frame = frame_of_table(spark, table.rename_columns(positions), schema)
-    return frame.select(
-        [
-            (column(position).isNotNull() if name == UNREADABLE else column(position).cast("string")).alias(
-                name
-            )
-            for position, name in zip(positions, table.column_names, strict=True)
-        ]
-    )
+
+    def read(self, wanted: Wanted) -> Table:
+        return Table(self.frame)
 
 
-def frame_of_table(spark: SparkSession, table: pa.Table, schema: str) -> DataFrame:
-    return spark.createDataFrame(table.to_pandas() if spark.version < "4" else table, schema)
+def spread_to(spark: SparkSession, total_bytes: int, largest_piece: float) -> int | None:
+    """How far to spread rows, if a piece that one task must read is far above a core's share."""
+    cores = spark.sparkContext.defaultParallelism
+    is_uneven = largest_piece > max(1.4 * total_bytes / cores, 4 << 20)
+    return max(cores, total_bytes // TASK_BYTES) if is_uneven else None
 
 
-def summary(layouts: Sequence[Layout]) -> Layout:
-    """One for many files: counts add up, and a choice that differs between files becomes a list."""
-    merged = {}
-    for key in layouts[0].as_json() if layouts else ():
-        found = [getattr(layout, key) for layout in layouts]
-        distinct = list(dict.fromkeys(found))
-        merged[key] = sum(found) if key.endswith("_rows") else distinct if distinct[1:] else distinct[0]
-    return Layout.model_validate(merged)
+def in_few_tasks(frame: DataFrame, files: int, total_bytes: int) -> DataFrame:
+    """Spark would give thousands of small files nearly as many tasks."""
+    cores = frame.sparkSession.sparkContext.defaultParallelism
+    return frame.coalesce(max(2 * cores, 2 * total_bytes // TASK_BYTES, files // 5000))
+
+
+def union(frames: Sequence[DataFrame]) -> DataFrame:
+    return reduce(lambda one, other: one.unionByName(other, allowMissingColumns=True), frames)
+
+
+def frame_of_table(spark: SparkSession, table: pa.Table) -> DataFrame:
+    # Spark's optimiser would work through a local relation itself, in time quadratic in its columns.
+    with configured(spark, {"spark.sql.execution.arrow.localRelationThreshold": 0}):
+        return spark.createDataFrame(
+            table.to_pandas() if spark.version < "4" else table, from_arrow_schema(table.schema)
+        )
+
+
+@contextmanager
+def configured(spark: SparkSession, settings: Mapping[str, object]) -> Iterator[None]:
+    with ExitStack() as afterwards:
+        for key, value in settings.items():
+            afterwards.callback(spark.conf.set, key, str(spark.conf.get(key)))
+            spark.conf.set(key, str(value))
+        yield

@@ -1,13 +1,17 @@
+import io
 from dataclasses import dataclass
 
 import pytest
 
 from mftsc_spark.settings.input_settings import InputSettings
 from mftsc_spark.spark.columns import ITEMS, TEXT, UNREADABLE
-from mftsc_spark.spark.inputs import files
+from mftsc_spark.spark.inputs import parsed
 from mftsc_spark.spark.inputs.column_names import column
 from mftsc_spark.spark.inputs.document_frame import DocumentFrame
+from mftsc_spark.spark.inputs.listing import File
 from mftsc_spark.spark.inputs.opening import read_documents
+from mftsc_spark.spark.inputs.parsers.delimited import parse_csv
+from mftsc_spark.spark.inputs.parsers.reading import Findings, ReadAgain, Reading
 
 
 @dataclass
@@ -41,9 +45,9 @@ class Result:
 
 @pytest.fixture
 def read(spark):
-    def read(*inputs, baskets=False, **settings):
+    def read(*inputs, baskets=False, out=None, **settings):
         return Result(
-            read_documents(spark, list(map(str, inputs)), InputSettings(**settings), baskets=baskets)
+            read_documents(spark, list(map(str, inputs)), InputSettings(**settings), baskets=baskets, out=out)
         )
 
     return read
@@ -62,8 +66,33 @@ def write(tmp_path):
 
 @pytest.fixture
 def large(monkeypatch):
-    """Every file with content counts as too large for the driver."""
-    monkeypatch.setattr(files, "SMALL_BYTES", 8)
+    """Every file is parsed on the executors."""
+    monkeypatch.setattr(parsed, "DRIVER_BYTES", 0)
+
+
+@pytest.fixture
+def in_pieces(monkeypatch, large):
+    """A file is cut in two, where that can be done."""
+    monkeypatch.setattr(parsed, "PIECE_BYTES", 1)
+
+
+@pytest.fixture(scope="session")
+def parse():
+    """A file's columns, with no JVM."""
+
+    def parse(content, name="a.csv", parser=parse_csv, faults=(), **settings):
+        stream = io.BytesIO(content.encode() if isinstance(content, str) else content)
+        reading = Reading(Findings(File("file:", name)), stream, InputSettings(**settings), bool, faults)
+        columns = {}
+        try:
+            for batch in parser(reading):
+                for key, values in batch.items():
+                    columns.setdefault(key, []).extend(values)
+        except ReadAgain as fault:
+            return parse(content, name, parser, (*faults, fault), **settings)
+        return {key: values for key, values in columns.items() if key != UNREADABLE or any(values)}
+
+    return parse
 
 
 @pytest.fixture(params=["small", "large"])

@@ -8,14 +8,17 @@ from mftsc_spark.spark.columns import TEXT, TIME
 from mftsc_spark.spark.inputs.column_names import column
 from mftsc_spark.spark.inputs.dates import parse_days, with_dates
 from mftsc_spark.spark.inputs.document_frame import document_frame
-from mftsc_spark.spark.inputs.selection import fields_of, find
+from mftsc_spark.spark.inputs.fields import fields_of, find
+from mftsc_spark.spark.inputs.source import FrameSource
 
 PROSE = "'the printer is out of paper again'"
 
 
 @pytest.fixture
 def documents(spark):
-    return lambda select, **settings: document_frame(spark.sql(f"SELECT {select}"), InputSettings(**settings))
+    return lambda select, **settings: document_frame(
+        FrameSource(spark.sql(f"SELECT {select}")), InputSettings(**settings)
+    )
 
 
 @pytest.mark.parametrize(
@@ -48,7 +51,8 @@ def test_text_and_id_are_found_when_there_is_one_plain_answer(documents, select,
         (f"{PROSE} question, {PROSE} answer, 'desk' team", {}, "one or more of 'question', 'answer'."),
         ("'desk' team, '1.5' hours", {}, "one or more of 'team', 'hours'."),
         ("'a' text, '01/02/2024' at", {"time": "at"}, "--date-order"),
-        ("1 id, 2 hours", {}, "No column holds text"),
+        ("1 id, 2 hours", {}, "No column holds free text"),
+        ("id, 'desk' team FROM range(9)", {}, "No column holds free text"),
         ("'a' text", {"keep": ("team",)}, "--keep team: there is no such column. The columns are 'text'"),
         ("map('a', 'b') text", {"text": ("text",)}, "not text"),
         ("'a' text", {"text": ("text",), "label": "text"}, "must not reach the fit"),
@@ -118,3 +122,27 @@ def test_day_and_month_are_settled_by_the_data_or_the_flag():
 def test_dates_are_never_guessed(values, message):
     with pytest.raises(UserError, match=message):
         parse_days(dict.fromkeys(values, 1), "t", None)
+
+
+@pytest.mark.parametrize(
+    ("rows_by_value", "orders"),
+    [
+        ({"24/01/31": 1}, "dmy or ymd"),
+        ({f"24/01/{day:02}": 1 for day in range(1, 32)}, "dmy or ymd"),
+        ({f"01/{day:02}/2024": 40 for day in range(1, 13)} | {"31/12/1999": 1}, "dmy or mdy"),
+        ({f"01/{day:02}/2024": 40 for day in range(1, 13)} | {"31/12/1999": 99}, "dmy or mdy"),
+    ],
+)
+def test_a_stray_date_or_a_short_year_settles_no_order(rows_by_value, orders):
+    with pytest.raises(UserError, match=f"--date-order {orders}"):
+        parse_days(rows_by_value, "t", None)
+
+
+def test_a_short_year():
+    assert parse_days({"24/01/31": 1, "24-01-31": 1}, "t", "ymd")["24-01-31"] == date(2024, 1, 31)
+    assert parse_days({"31/01/24": 1, "30/01/24": 1}, "t", None)["31/01/24"] == date(2024, 1, 31)
+
+
+def test_ten_digits_are_a_date_and_hour_unless_the_others_are_seconds(documents):
+    assert dates(documents, ["2024013110"]) == [date(2024, 1, 31)]
+    assert dates(documents, ["2024013110", "2024013190"]) == [date(2034, 2, 20)] * 2

@@ -34,10 +34,10 @@ def plan(result):
     return result.documents.frame._jdf.queryExecution().executedPlan().toString()
 
 
-def test_plain_parquet_costs_only_the_schema_job(spark, read, write):
+def test_parquet_with_its_columns_named_costs_only_the_schema_job(spark, read, write):
     path = write("a.parquet", as_parquet(ticket_id=[1], team=["desk"], body=["one"]))
     spark.sparkContext.setJobGroup(str(path), "")
-    result = read(path)
+    result = read(path, text=("body",), id="ticket_id")
     spark.sparkContext.setJobGroup("after", "")
     assert result.pairs == [(1, "one")]
     assert len(spark.sparkContext.statusTracker().getJobIdsForGroup(str(path))) == 1
@@ -46,7 +46,10 @@ def test_plain_parquet_costs_only_the_schema_job(spark, read, write):
 @pytest.mark.parametrize(("row_group_size", "spread_to"), [(None, 2), (500, None)])
 def test_one_large_row_group_asks_to_be_spread(read, write, row_group_size, spread_to):
     texts = [random.Random(seed).randbytes(1500).hex() for seed in range(2000)]
-    assert read(write("a.parquet", as_parquet(row_group_size, text=texts))).documents.spread_to == spread_to
+    assert (
+        read(write("a.parquet", as_parquet(row_group_size, text=texts))).documents.table.spread_to
+        == spread_to
+    )
 
 
 def test_many_tiny_files_make_few_tasks(read, write, tmp_path):
@@ -161,6 +164,7 @@ def test_broken_json_lines_are_unreadable_rows(read, write, any_size):
         '{"count": 2, "tickets": [{"id": 1, "text": "é"}, {"id": 2, "text": "b"}]}',
         '{\n "id": 1,\n "text": "é"\n}\n{\n "id": 2,\n "text": "b"\n}\n',
         '{"id": 1, "text": "é"}\r\n{"text": "b", "id": 2}\r\n'.encode("utf-16"),
+        '```json\n// May\n[{"id": 1, "text": "é"},\n{"id": 2, "text": "b"}]\n```\n',
         '{"ID": 1, "Text": "é"}\n{"id": 2, "text": "a", "text": "b"}\n',
     ],
 )
@@ -218,11 +222,11 @@ def test_baskets(read, write, name, content, settings, expected):
         ({"a.csv": "id,text\n"}, "a.csv", "no rows"),
         ({"a.json": "[]"}, "a.json", "no rows"),
         ({"a.json": '[{"text": "cut'}, "a.json", "a.json is not valid JSON"),
-        ({"a.csv.gz": gzip.compress(b"text\na\n")[:-9]}, "", "a.csv.gz is corrupt"),
+        ({"a.csv.gz": gzip.compress(b"text\na\n")[:-9]}, "", "a.csv.gz: .* corrupt"),
         ({"a.xlsx": "text\na\n"}, "", "a.xlsx is not a readable"),
         ({"a.parquet": as_parquet(text=["a"])[:-3]}, "", "a.parquet is corrupt"),
         ({"a.parquet": as_parquet(text=["a"]), "b c.parquet": "PAR1"}, "", "b c.parquet is corrupt"),
-        ({"a.parquet": as_parquet(text=["a"]), "b.parquet": as_parquet(text=[1])}, "", "as one table"),
+        ({"a.parquet": as_parquet(text=["a"]), "b.parquet": as_parquet(text=[{"a": 1}])}, "", "as one table"),
         ({"a.orc": "ORC and nothing else"}, "", "a.orc is corrupt"),
         ({"a.csv": "text\na\n", "b.jsonl": "{}"}, "", "mixes formats"),
         ({"a.txt": "a", "b.txt": "b"}, "*.txt", "--format files or --format lines"),
@@ -256,23 +260,26 @@ LONG_TEXTS = [random.Random(seed).randbytes(50).hex() for seed in range(12_000)]
     [
         ("a b.parquet", damaged(as_parquet(text=LONG_TEXTS))),
         ("a.orc", damaged(as_orc(text=LONG_TEXTS))),
-        ("a.txt.gz", gzip.compress("\n".join(LONG_TEXTS).encode())[:-999]),
     ],
-    ids=["parquet", "orc", "gzip"],
+    ids=["parquet", "orc"],
 )
-def test_damage_that_only_a_scan_meets_is_explained(spark, read, write, large, name, content):
+def test_damage_that_only_a_scan_meets_is_explained(read, write, name, content):
     path = write(name, content)
     frame = read(path).documents.frame
     with pytest.raises(Exception, match=r"Exception|FAILED_READ_FILE") as caught:
         frame.collect()
-    culprit = "A compressed input file" if name.endswith(".gz") and spark.version < "4" else path
-    assert str(explain_failure(caught.value)).startswith(f"{culprit} is corrupt")
+    assert str(explain_failure(caught.value)).startswith(f"{path} is corrupt")
+
+
+def test_a_compressed_file_that_is_cut_short_late_is_refused(read, write, large):
+    with pytest.raises(UserError, match=r"(a\.txt\.gz|A compressed input file) is corrupt"):
+        read(write("a.txt.gz", gzip.compress("\n".join(LONG_TEXTS).encode())[:-999]))
 
 
 def test_a_large_json_array_that_is_cut_short_is_named(read, write, tmp_path, large):
     write("a.json", '[{"text": "whole"}]')
     write("b.json", '[{"text": "whole"}, {"text": "cut')
-    with pytest.raises(UserError, match=r"b\.json is corrupt"):
+    with pytest.raises(UserError, match=r"b\.json is not valid JSON"):
         read(tmp_path)
 
 

@@ -9,15 +9,9 @@ import random
 import openpyxl
 import pyarrow as pa
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from pyarrow import orc, parquet
 
-from mftsc_spark.settings.input_settings import InputSettings
-from mftsc_spark.spark.inputs.delimited import layout_of
-from mftsc_spark.spark.inputs.encoding import decode
-from mftsc_spark.spark.inputs.grid import columns_of
-from mftsc_spark.spark.inputs.listing import File
+from mftsc_spark.errors import UserError
 
 WESTERN = [
     *"\"',;\t|\\ #={}[]\n",
@@ -102,7 +96,7 @@ def test_binary_formats(read, write, name):
 
 def test_windows_csv_of_one_line_rows(read, write, any_size):
     rows = table(1, [piece for piece in WESTERN if "\n" not in piece])
-    result = read(write("a.csv", as_csv(rows, ";", "cp1252")))
+    result = read(write("a.csv", as_csv(rows, ";", "cp1252")), encoding="cp1252")
     assert result.pairs == sorted(rows, key=repr)
     assert (result.record["encoding"], result.record["delimiter"]) == ("cp1252", ";")
 
@@ -127,18 +121,82 @@ def test_document_files(read, write, tmp_path, any_size):
     assert read(tmp_path).pairs == sorted(rows, key=repr)
 
 
-@settings(derandomize=True, deadline=None, max_examples=300)
-@given(
-    texts=st.lists(
-        st.lists(st.sampled_from([*AWKWARD, "\r\n", "\r", "\0"]), min_size=1).map("".join), min_size=1
+def spark_style(rows, delimiter):
+    def cell(text):
+        is_plain = not set(text) & {delimiter, '"', "\n", "\r"}
+        return text if is_plain else '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+    return "".join(delimiter.join(map(cell, row)) + "\n" for row in rows)
+
+
+def standard(rows, delimiter, **options):
+    stream = io.StringIO()
+    csv.writer(stream, delimiter=delimiter, **options).writerows(rows)
+    return stream.getvalue()
+
+
+DIALECTS = {
+    "minimal": standard,
+    "all quoted": lambda rows, delimiter: standard(rows, delimiter, quoting=csv.QUOTE_ALL),
+    "spark": spark_style,
+    "plain": lambda rows, _: "".join("\t".join(row) + "\r\n" for row in rows),
+}
+WORDS = ["printer", "is", "out", "of", "paper", "again", "No", "comment", "café", "24", "text"]
+MARKS = [",", ";", "|", '"', "'", "\\", ", ", '"', "\t", "\n", "\r\n", "\n\n"]
+COLUMNS = {
+    "id": lambda g, n, marks: str(n),
+    "Opened": lambda g, n, marks: f"{g.randint(1, 12)}/5/2026 10:{n % 60:02}",
+    "Team": lambda g, n, marks: g.choice(["desk", "field work", ""]),
+    "Cost": lambda g, n, marks: f"{g.randint(1, 99)},5",
+    "text": lambda g, n, marks: " ".join(
+        g.choice(marks) * (g.random() < 0.02) + word + g.choice(marks) * (g.random() < 0.1)
+        for word in g.choices(WORDS, k=g.randint(1, 9))
     ),
-    delimiter=st.sampled_from(",;\t|"),
-    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
-    quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
-)
-def test_dialect_and_encoding_are_found_for_any_csv(texts, delimiter, encoding, quoting):
-    file = File("file:", "a.csv")
-    data, _ = decode(file, as_csv(enumerate(texts), delimiter, encoding, quoting=quoting), None)
-    layout = layout_of(file, data, InputSettings())
-    columns, _ = columns_of(layout.dialect.rows(file, data), layout.header)
-    assert columns["text"].to_pylist() == [text.encode() for text in texts]
+}
+
+
+def random_table(seed, dialect):
+    """Its columns, its bytes, and the settings that say how it is written."""
+    g = random.Random(seed)
+    names = g.sample([name for name in COLUMNS if name != "text"], g.randint(dialect == "plain", 4))
+    names.insert(g.randint(0, len(names)), "text")
+    marks = g.sample(MARKS[:8] if dialect == "plain" else MARKS, g.randint(1, 8))
+    rows = [[COLUMNS[name](g, n, marks) for name in names] for n in range(g.choice([1, 3, 20, 150]))]
+    delimiter = "\t" if dialect == "plain" else g.choice(",;\t|")
+    title = g.choice([[], [], [["Export of May"]], [["Tickets, May 2024"], []]]) if names[1:] else []
+    encoding = g.choice(["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+    content = DIALECTS[dialect]([*title, names, *rows], delimiter).encode(encoding)
+    flags = {"delimiter": delimiter, "header_row": len(title) + 1, "encoding": encoding}
+    flags |= {
+        "quote_char": "none" if dialect == "plain" else '"',
+        "escape_char": "\\" if dialect == "spark" else None,
+    }
+    return {name: [row[at] or None for row in rows] for at, name in enumerate(names)}, content, flags
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_a_random_table_comes_back_exactly_or_is_refused(parse, dialect):
+    refused = 0
+    for seed in range(500):
+        columns, content, flags = random_table(seed, dialect)
+        assert parse(content, **flags) == columns, seed
+        try:
+            found = parse(content, encoding="cp1252" if flags["encoding"] == "cp1252" else None)
+        except UserError:
+            refused += 1
+        else:
+            # The same bytes may be well formed in two dialects, which then differ by these marks alone.
+            mark = {"spark": "\\", "plain": '"'}.get(dialect, "")
+            assert found == columns or (
+                fits_standard(content, flags) and bare(found, mark) == bare(columns, mark)
+            )
+    assert refused < 10
+
+
+def fits_standard(content, flags):
+    lines = io.StringIO(content.decode(flags["encoding"]), newline="")
+    return bool(list(csv.reader(lines, delimiter=flags["delimiter"], strict=True)))
+
+
+def bare(columns, mark):
+    return {name: [cell and cell.replace(mark, "") for cell in cells] for name, cells in columns.items()}
