@@ -135,7 +135,7 @@ def test_a_large_file_may_be_written_as_a_small_one(read, write, in_pieces, name
 
 
 def test_a_file_of_one_line_rows_is_parsed_in_pieces(read, write, in_pieces):
-    assert read(write("a.csv", lines(LONG))).documents.frame.rdd.getNumPartitions() == 2
+    assert read(write("a.csv", lines(LONG).encode("utf-8-sig"))).documents.frame.rdd.getNumPartitions() == 2
 
 
 def test_a_quoted_cell_across_the_cut_is_still_one_cell(read, write, in_pieces):

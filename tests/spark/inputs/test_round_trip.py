@@ -89,7 +89,7 @@ def test_text_formats(read, write, any_size, name):
 
 
 @pytest.mark.parametrize("name", BINARY_WRITERS)
-def test_binary_formats(read, write, name):
+def test_binary_formats(read, write, any_size, name):
     rows = table(name)
     assert read(write(name, BINARY_WRITERS[name](rows))).pairs == sorted(rows, key=repr)
 

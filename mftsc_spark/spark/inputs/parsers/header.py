@@ -12,6 +12,7 @@ from mftsc_spark.spark.inputs.column_names import distinct_names, is_familiar, l
 
 TOP_ROWS = 100  # that are not empty: the header is judged by these
 _PREAMBLE_ROWS = 8  # a header is sought this far below a row as wide as the table
+_NAME_WORDS = 3  # unless it is a question, or other evidence shows that it is a name
 _NUMBER_OR_DATE = re.compile(r"\s*[-+]?\d[\d\s.,:/TZ+-]*")
 _SURVEY_MARK = re.compile(r'\{"ImportId":.*|Open-Ended Response')  # of Qualtrics, and of SurveyMonkey
 
@@ -121,11 +122,16 @@ def _are_names(rows: Rows, number: int) -> bool:
     row, columns = rows[number], _columns(rows, number)
     if _NUMBER_OR_DATE.fullmatch(row[0]):
         return False
-    if familiarity(row) == 2 or any(_is_word_over_codes(*each) for each in columns if len(each[1]) > 4):
+    if any(_is_word_over_codes(name, values) for name, values in columns if len(values) > 4):
         return True
-    is_among_values = any(form_of(name) in map(form_of, values) for name, values in columns)
+    is_brief = all(
+        len(name.split()) <= _NAME_WORDS or re.fullmatch(r".{,300}[?:]", name) for name, _ in columns
+    )
+    is_new = not any(form_of(name) in map(form_of, values) for name, values in columns)
+    if familiarity(row) == 2:
+        return is_brief or (is_new and max(map(len, row)) <= 300)
     is_unlike = familiarity(row) or number == max(rows) or any(_is_unlike(*each) for each in columns)
-    return bool(is_unlike) and not is_among_values and not any(map(_NUMBER_OR_DATE.fullmatch, row))
+    return bool(is_unlike) and is_brief and is_new and not any(map(_NUMBER_OR_DATE.fullmatch, row))
 
 
 def form_of(cell: str) -> str:
@@ -146,14 +152,14 @@ def _is_unlike(name: str, values: list[str]) -> bool:
     if not (name and values):
         return False
     lengths = [len(value) for value in set(values)]
+    is_short = 2 * len(name) <= median(lengths) and 20 * sum(each <= len(name) for each in lengths) <= len(
+        lengths
+    )
     return (
         _is_word_over_codes(name, values)
         or (name.endswith("?") and 20 * sum(value.endswith("?") for value in values) <= len(values))
         or 5 * len(lengths) <= len(values)
-        or (
-            2 * len(name) <= median(lengths)
-            and 20 * sum(each <= len(name) for each in lengths) <= len(lengths)
-        )
+        or (is_short and len(name) <= 40 and not re.search(r"\s\(?\d", name))
     )
 
 

@@ -127,7 +127,9 @@ class Reading:
         if not self._decoder:
             if not self.settings.encoding and block.isascii():
                 return block.decode()  # it says nothing of the encoding
-            self.note(encoding=codecs.lookup(self.settings.encoding or _detect(block)).name)
+            self.note(
+                encoding=codecs.lookup(self.settings.encoding or _detect(block)).name.removesuffix("-sig")
+            )
             self._decoder = codecs.getincrementaldecoder(str(self.findings.layout.encoding))(
                 "surrogateescape"
             )
