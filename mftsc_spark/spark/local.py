@@ -23,6 +23,7 @@ def local_settings(inputs: Sequence[str]) -> dict[str, str]:
         "spark.ui.enabled": "false",
         "spark.driver.memory": f"{max(768, min(_megabytes() // 2, 1024 + 512 * cores))}m",
         "spark.driver.extraJavaOptions": _JAVA_OPTIONS + " -XX:TieredStopAtLevel=1" * is_short_run(inputs),
+        "spark.rdd.compress": "false",  # parsed text is written once and read three times
         "spark.sql.shuffle.partitions": str(cores),
         "spark.sql.parquet.columnarReaderBatchSize": "256",  # rows; a document may be megabytes
         "spark.sql.files.maxPartitionBytes": "32m",  # text is slow work for its size, so cut it finely

@@ -1,45 +1,31 @@
 """Parquet and ORC. Spark reads them; their footers tell which files it can read as one."""
 
-import logging
 import re
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from functools import partial
 
 import pyarrow as pa
 from py4j.protocol import Py4JJavaError
-from pyarrow import orc, parquet
 from pyspark.errors import AnalysisException
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
-from pyspark.sql.pandas.types import from_arrow_type
 
 from mftsc_spark.errors import UserError
 from mftsc_spark.spark.hadoop import FEW_FILES, Hadoop, for_each, without_globbing
 from mftsc_spark.spark.inputs.column_names import column, loose
 from mftsc_spark.spark.inputs.fields import Field
+from mftsc_spark.spark.inputs.footers import read_footer
 from mftsc_spark.spark.inputs.listing import File
 from mftsc_spark.spark.inputs.source import FrameSource, Table, Wanted, in_few_tasks, spread_to, union
-
-log = logging.getLogger(__name__)
-
-_FOOTER_BYTES = (1 << 12, 1 << 17, 1 << 21, 1 << 26)  # to try in turn
-
-
-@dataclass(frozen=True)
-class Footer:
-    size: int
-    rows: int
-    pieces: int  # that tasks can share
-    schema: pa.Schema
 
 
 class ColumnarSource:
     def __init__(self, hadoop: Hadoop, files: list[File], name: str) -> None:
-        self.hadoop, self.spark, self.files, self.name = hadoop, hadoop.spark, files, name
-        footers = zip(files, for_each(self._footer, files), strict=True)
+        self.spark, self.files, self.name = hadoop.spark, files, name
+        footers = zip(files, for_each(partial(read_footer, hadoop, name), files), strict=True)
         self.footers = {file: footer for file, footer in footers if footer and footer.rows}
         if not self.footers:
             raise UserError("The input has no rows.")
@@ -56,9 +42,8 @@ class ColumnarSource:
 
     def read(self, wanted: Wanted) -> Table:
         groups = self._groups(wanted)
-        frames = [self._load(files) for files in groups]
-        columns = {file: frame.schema for files, frame in zip(groups, frames, strict=True) for file in files}
-        frame = self._merged(groups, frames, wanted) if groups[1:] else frames[0]
+        columns = {files[0]: self._load(files).schema for files in groups}
+        frame = self._merged(groups, wanted) if groups[1:] else self._load(groups[0])
         footers, is_many = self.footers.values(), len(self.footers) > FEW_FILES
         total = sum(footer.size for footer in footers)
         return Table(
@@ -69,95 +54,67 @@ class ColumnarSource:
             worth_caching=len(footers) > 1000 and total < 100_000_000,
         )
 
-    def _footer(self, file: File) -> Footer | None:
-        path = self.hadoop.path(file.uri)
-        if not (size := path.size()):
-            return None
-        for length in _FOOTER_BYTES:
-            tail = pa.BufferReader(path.read(max(size - length, 0)))
-            try:
-                if self.name == "orc":
-                    stripes = orc.ORCFile(tail)
-                    return Footer(size, stripes.nrows, stripes.nstripes, stripes.schema)
-                footer = parquet.read_metadata(tail)
-                return Footer(size, footer.num_rows, footer.num_row_groups, footer.schema.to_arrow_schema())
-            except (ValueError, OSError) as error:
-                cause = str(error).strip(". \n")
-                if length >= size:
-                    break
-        raise UserError(f"{file} is corrupt, or is not {self.name} ({cause}). Replace it.")
-
     def _groups(self, wanted: Wanted) -> list[tuple[File, ...]]:
         """Files that agree on the wanted columns, and on how their folders are nested."""
         groups = defaultdict(list)
         for file, footer in self.footers.items():
-            typed = zip(footer.schema.names, footer.schema.types, strict=True)
-            groups[frozenset(each for each in typed if wanted(each[0])), _base(file), *file.partition].append(
-                file
-            )
+            typed = frozenset((each.name, each.type) for each in footer.schema if wanted(each.name))
+            groups[typed, _base(file), *file.partition].append(file)
         return list(map(tuple, groups.values()))
 
     def _fullness(self, files: tuple[File, ...]) -> tuple[int, int]:
-        typed = sum(not pa.types.is_null(kind) for kind in self.footers[files[0]].schema.types)
-        return typed, sum(self.footers[file].rows for file in files)
+        footer = self.footers[files[0]]
+        return len(footer.schema) - len(footer.untyped), sum(self.footers[file].rows for file in files)
 
     def _load(self, files: tuple[File, ...]) -> DataFrame:
         if files in self.loaded:
             return self.loaded[files]
-        reader, base = self.spark.read.format(self.name), _base(files[0])
-        reader.option("basePath", base) if base else reader.option("recursiveFileLookup", True)
-        stored, paths = self.footers[files[0]].schema, [without_globbing(file.uri) for file in files]
-        in_nanoseconds = [
-            each for each in stored if pa.types.is_timestamp(each.type) and each.type.unit == "ns"
-        ]
-        if in_nanoseconds:  # as pandas writes times; Spark refuses them unless it may read them as numbers
+        footer, base, paths = (
+            self.footers[files[0]],
+            _base(files[0]),
+            [without_globbing(f.uri) for f in files],
+        )
+        layout = {"basePath": base} if base else {"recursiveFileLookup": "true"}
+        reader = self.spark.read.format(self.name).options(**layout)
+        if footer.in_nanoseconds:  # as pandas writes times; Spark refuses them, except as numbers
             self.spark.conf.set("spark.sql.legacy.parquet.nanosAsLong", "true")
         try:
             frame = reader.load(paths)
         except (AnalysisException, Py4JJavaError) as error:  # a column of a type that Spark lacks
             if isinstance(error, Py4JJavaError) and "AnalysisException" not in str(error):
                 raise
-            frame = reader.schema(_readable(stored)).load(paths)
-        if altered := {
-            name
-            for name, kind in frame.dtypes
-            if name in self.as_written & files[0].partition.keys() and kind != "string"
-        }:
-            fields = [T.StructField(f.name, T.StringType()) if f.name in altered else f for f in frame.schema]
+            frame = reader.schema(footer.readable()).load(paths)
+        fields = [
+            T.StructField(f.name, T.StringType()) if f.name in self.as_written else f for f in frame.schema
+        ]
+        if fields != frame.schema.fields:
             frame = reader.schema(T.StructType(fields)).load(paths)
-        for each in in_nanoseconds:
+        for each in footer.in_nanoseconds:
             if (each.name, "bigint") in frame.dtypes:
                 frame = frame.withColumn(each.name, _from_nanoseconds(each))
         return self.loaded.setdefault(files, frame)
 
-    def _merged(self, groups: list[tuple[File, ...]], frames: list[DataFrame], wanted: Wanted) -> DataFrame:
+    def _merged(self, groups: list[tuple[File, ...]], wanted: Wanted) -> DataFrame:
         """By name. A column that has another type in another file becomes text, unless both are integers."""
-        spellings: dict[str, str] = {}
-        kinds: dict[str, set[T.DataType]] = defaultdict(set)
-        for at, (files, frame) in enumerate(zip(groups, frames, strict=True)):
-            nulls = [each.name for each in self.footers[files[0]].schema if pa.types.is_null(each.type)]
+        spellings, frames = dict[str, str](), []
+        for files in groups:
+            frame, untyped = self._load(files), self.footers[files[0]].untyped
             names = {name: spellings.setdefault(loose(name), name) for name in filter(wanted, frame.columns)}
-            frames[at] = frame.select(
-                [column(old).alias(new) for old, new in names.items() if old not in nulls]
+            frames.append(
+                frame.select([column(old).alias(names[old]) for old in names if old not in untyped])
             )
-            for each in frames[at].schema:
-                kinds[each.name] |= {each.dataType} if isinstance(each.dataType, T.AtomicType) else set()
-        mixed = [
-            name
-            for name, each in kinds.items()
-            if len(each) > 1 and not all(isinstance(k, T.IntegralType) for k in each)
-        ]
-        merged = union(
-            [
-                frame.withColumns(
-                    {name: column(name).cast("string") for name in mixed if name in frame.columns}
-                )
-                for frame in frames
-            ]
-        )
-        return merged.withColumns(
-            {name: F.lit(None).cast("string") for name in spellings.values() if name not in kinds}
-        )
+        for name in spellings.values():
+            kinds = {frame.schema[name].dataType for frame in frames if name in frame.columns}
+            is_plain = all(isinstance(kind, T.AtomicType) for kind in kinds)
+            if not kinds or (
+                is_plain and len(kinds) > 1 and not all(isinstance(k, T.IntegralType) for k in kinds)
+            ):
+                frames = [_with_text(frame, name) for frame in frames]
+        return union(frames)
+
+
+def _with_text(frame: DataFrame, name: str) -> DataFrame:
+    return frame.withColumn(name, (column(name) if name in frame.columns else F.lit(None)).cast("string"))
 
 
 def _base(file: File) -> str | None:
@@ -167,30 +124,12 @@ def _base(file: File) -> str | None:
 
 def partition_values(written: pa.Array) -> pa.Array:
     """As integers or dates where that alters none: store=007 is not 7, and version=1.10 is not 1.1."""
+    values = written.drop_null().to_pylist()
     for form, kind in ((r"0|-?[1-9]\d{0,17}", pa.int64()), (r"\d{4}-\d\d-\d\d", pa.date32())):
-        if written.null_count < len(written) and all(
-            re.fullmatch(form, each) for each in written.drop_null().to_pylist()
-        ):
+        if values and all(re.fullmatch(form, each) for each in values):
             with suppress(pa.ArrowInvalid):  # 2024-02-30
                 return written.cast(kind)
     return written
-
-
-def _readable(stored: pa.Schema) -> T.StructType:
-    schema, names = T.StructType(), list(map(loose, stored.names))
-    for each in stored:
-        try:
-            if (
-                pa.types.is_time(each.type)
-                or pa.types.is_duration(each.type)
-                or names.count(loose(each.name)) > 1
-            ):
-                raise TypeError(each.type)
-            is_long = getattr(each.type, "unit", None) == "ns"
-            schema.add(each.name, T.LongType() if is_long else from_arrow_type(each.type, True))
-        except TypeError:
-            log.warning("Column %r, of type %s, is passed over: Spark cannot read it", each.name, each.type)
-    return schema
 
 
 def _from_nanoseconds(field: pa.Field) -> Column:

@@ -24,8 +24,8 @@ class Scan:
     parser: Parser
     settings: InputSettings
     files: Mapping[str, File]  # by path
+    separator: bytes
     names: Sequence[str] | None = None  # of the columns to give; None for all
-    separator: bytes = b"\n"
     faults: dict[File, list[UserError]] = field(default_factory=dict)  # of the readings tried so far
     first_blocks: Mapping[File, bytes] = field(default_factory=dict)  # of the files that are cut into pieces
 

@@ -25,7 +25,7 @@ Wanted = Callable[[str], bool]  # a column, by its name
 @dataclass(frozen=True)
 class Table:
     frame: DataFrame  # the wanted columns, and UNREADABLE where a row can fail to parse
-    columns: Mapping[File, StructType] = field(default_factory=dict)  # of each file that names its own
+    columns: Mapping[File, StructType] = field(default_factory=dict)  # of files that name their own
     layout: Layout = field(default_factory=Layout)
     words: Mapping[str, str] = field(default_factory=dict)  # one that each encoding decoded
     empty_files: Sequence[File] = ()

@@ -1,41 +1,85 @@
-"""Files' bytes, from wherever Spark can reach to Python on the executors.
+"""Files' bytes, from wherever Spark can reach to Python.
 
-Spark's text source hands over a file of any size byte for byte, decompressed. It cuts the file at a
-separator, and joining the cuts gives the file back.
+Spark's text source hands a file of any size to the executors byte for byte, decompressed. It cuts the file
+at a separator, and joining the cuts gives the file back. The driver reads through Hadoop.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from mftsc_spark.spark.hadoop import without_globbing
+from mftsc_spark.spark.hadoop import FEW_FILES, Hadoop, without_globbing
 from mftsc_spark.spark.inputs.listing import File, shown
-from mftsc_spark.spark.inputs.parsers.reading import LONGEST_LINE
-from mftsc_spark.spark.inputs.source import union
+from mftsc_spark.spark.inputs.parsers.reading import BLOCK_BYTES, LONGEST_LINE, Findings, line_too_long
+from mftsc_spark.spark.inputs.source import in_few_tasks, union
 
+DRIVER_BYTES = 8_000_000  # up to here, the driver is done before a Spark job would have started
+PIECE_BYTES = 16 << 20  # at least
 _BOM = 3  # bytes that Hadoop drops from the start of UTF-8
 
 
-def cuts_of(spark: SparkSession, files: Sequence[File], separator: bytes, sizes_are_known: bool) -> DataFrame:
-    def cuts(is_compressed: bool) -> DataFrame:
-        reader = spark.read.option("recursiveFileLookup", True)  # the partitions' columns come from `File`
-        if sizes_are_known or not is_compressed:  # Hadoop drops a longer line unsaid: only the size shows it
-            reader.option("mapreduce.input.linerecordreader.line.maxlength", LONGEST_LINE)
-        paths = [without_globbing(file.uri) for file in files if bool(file.compression) == is_compressed]
-        size = F.lit(0).cast("long") if is_compressed else F.col("_metadata.file_size")
-        return reader.text(paths, lineSep=separator.decode()).select(
-            "_metadata.file_path",
-            "_metadata.file_block_start",
-            size.alias("size"),
-            F.col("value").cast("binary"),
+class Transport:
+    def __init__(self, hadoop: Hadoop, files: list[File]) -> None:
+        self.hadoop, self.files, self.are_few = hadoop, files, len(files) <= FEW_FILES
+        some = files[:: 1 + (len(files) - 1) // FEW_FILES]
+        self.sizes = {file: hadoop.path(file.uri).size() for file in some}  # of all, if they are few
+        self.are_measured = self.are_few and sum(self.sizes.values()) <= DRIVER_BYTES
+        for file in files if self.are_measured else ():
+            self.sizes[file] = hadoop.path(file.uri).size(decompress=self._is_packed(file))
+        self.total_bytes = sum(self.sizes.values()) * len(files) // len(some)
+        self.piece_bytes = max(
+            PIECE_BYTES, 1 + self.total_bytes // hadoop.spark.sparkContext.defaultParallelism
         )
+        # A JSON array may be one line, and old Macs end theirs with a carriage return.
+        start = next(self.chunks(max(some, key=self.size)), b"")
+        frequent = (mark for mark in (b"\n", b"\r", b",") if mark in start and len(start) == BLOCK_BYTES)
+        self.separator = next(frequent, b"\n")
 
-    return union([cuts(each) for each in {bool(file.compression) for file in files}])
+    def size(self, file: File) -> int:
+        return self.sizes[file] if file in self.sizes else self.hadoop.path(file.uri).size()
+
+    def chunks(self, file: File) -> Iterator[bytes]:
+        return self.hadoop.path(file.uri).chunks(BLOCK_BYTES, decompress=self._is_packed(file))
+
+    def for_executors(self) -> list[File]:
+        is_small = self.are_few and self.total_bytes <= DRIVER_BYTES
+        return [] if is_small else [file for file in self.files if not file.escapes_spark]
+
+    def first_blocks(self) -> dict[File, bytes]:
+        """Of the files that are larger than a piece, if they can all be cut at a line break."""
+        large = (file for file, size in self.sizes.items() if size > self.piece_bytes and self.are_few)
+        blocks = {file: next(self.chunks(file)).rpartition(b"\n")[0] for file in large}
+        return blocks if all(block and b"\0" not in block for block in blocks.values()) else {}
+
+    def cuts(self, files: Sequence[File]) -> DataFrame:
+        frames = []
+        for is_packed in {bool(file.compression) for file in files}:
+            reader = self.hadoop.spark.read.option("recursiveFileLookup", True)  # `File` knows the partitions
+            if self.are_measured or not is_packed:  # Hadoop drops a longer line, which only the size shows
+                reader.option("mapreduce.input.linerecordreader.line.maxlength", LONGEST_LINE)
+            paths = [without_globbing(file.uri) for file in files if bool(file.compression) == is_packed]
+            size = F.lit(0).cast("long") if is_packed else F.col("_metadata.file_size")
+            piece = "_metadata.file_path", "_metadata.file_block_start", size.alias("size")
+            cuts = reader.text(paths, lineSep=self.separator.decode())
+            frames.append(cuts.select(*piece, F.col("value").cast("binary")))
+        return in_few_tasks(union(frames), len(files), self.total_bytes)
+
+    def require_every_byte(self, found: Sequence[Findings]) -> None:
+        missing = Counter(self.sizes if self.are_measured else {each.file: each.size for each in found})
+        for each in found:
+            missing[each.file] -= each.bytes_read
+        for each in found:
+            if missing[each.file] > LONGEST_LINE // 2:
+                raise line_too_long(each.file)
+
+    def _is_packed(self, file: File) -> bool:
+        return bool(file.compression and self.size(file))
 
 
 def pieces_of(

@@ -5,7 +5,7 @@ import pytest
 
 from mftsc_spark.settings.input_settings import InputSettings
 from mftsc_spark.spark.columns import ITEMS, TEXT, UNREADABLE
-from mftsc_spark.spark.inputs import parsed
+from mftsc_spark.spark.inputs import transport
 from mftsc_spark.spark.inputs.column_names import column
 from mftsc_spark.spark.inputs.document_frame import DocumentFrame
 from mftsc_spark.spark.inputs.listing import File
@@ -67,13 +67,13 @@ def write(tmp_path):
 @pytest.fixture
 def large(monkeypatch):
     """Every file is parsed on the executors."""
-    monkeypatch.setattr(parsed, "DRIVER_BYTES", 0)
+    monkeypatch.setattr(transport, "DRIVER_BYTES", 0)
 
 
 @pytest.fixture
 def in_pieces(monkeypatch, large):
     """A file is cut in two, where that can be done."""
-    monkeypatch.setattr(parsed, "PIECE_BYTES", 1)
+    monkeypatch.setattr(transport, "PIECE_BYTES", 1)
 
 
 @pytest.fixture(scope="session")

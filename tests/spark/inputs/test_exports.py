@@ -324,8 +324,10 @@ def test_only_the_columns_in_use_are_parsed(read, write):
     assert result.documents.table.frame.columns[:-1] == ["id", "text", "q17"]
 
 
-@pytest.mark.parametrize(("name", "before"), [("a.txt", 0), ("a.txt", 5000), ("a.txt.gz", 0)])
-def test_a_line_past_the_limit_is_refused(read, write, large, monkeypatch, name, before):
+@pytest.mark.parametrize("name", ["a.txt", "a.txt.gz"])
+@pytest.mark.parametrize("before", [0, 5000])
+def test_a_line_past_the_limit_is_refused(read, write, monkeypatch, name, before):
+    monkeypatch.setattr(transport, "DRIVER_BYTES", 100_000)
     for module in (reading, parsed, transport):
         monkeypatch.setattr(module, "LONGEST_LINE", 300_000)
     content = b"a row\n" * before + b"x" * 900_000 + b"\nthe last\n"
