@@ -46,7 +46,7 @@ class ParsedSource:
             if self.rows and (len(self.rows) == PREVIEW_ROWS or seen > _PREVIEW_BYTES or number >= FEW_FILES):
                 break
         if not self.rows:
-            raise UserError(f"The input has no rows that can be read. Check {files[0]}, and --format.")
+            raise UserError(f"The input has no rows: {files[0]} is empty, broken, or wider than its header.")
         self.schema = schema_of(self.shapes)
         blocks = self.transport.first_blocks()
         self.scan.first_blocks = blocks if all(self._look_at(file).is_by_line for file in blocks) else {}

@@ -84,6 +84,17 @@ def test_a_survey_gives_only_answers(parse, headers):
     assert parse(as_csv(*headers, *ANSWERS))[headers[0][2]] == TEXTS
 
 
+def test_a_survey_s_header_may_have_gaps(parse):
+    headers = ("Respondent ID", "Which?", "", "Why?"), ("", "Red", "Blue", "Open-Ended Response")
+    assert (
+        parse(as_csv(*headers, *((n, "Red", "Blue", text) for n, text in enumerate(TEXTS))))["Why?"] == TEXTS
+    )
+
+
+def test_ticks_that_repeat_their_columns_names_are_answers(parse):
+    assert parse(table(Red=["Red"] * 100, Blue=["Blue"] * 100, comment=TEXTS))["comment"] == TEXTS
+
+
 def test_a_second_header_that_no_tool_marks_is_asked_about(parse):
     content = as_csv(("V1", "V2", "V3"), QUESTIONS, *ANSWERS)
     with pytest.raises(UserError, match="--header-row 1 or --header-row 2"):
@@ -202,6 +213,15 @@ def test_a_record_with_a_list_is_no_wrapper(read, write, tmp_path):
     assert read(tmp_path).pairs == [(0, TEXTS[0]), (1, None), (2, None)]
 
 
+def test_a_record_with_no_familiar_key_is_no_wrapper(read, write, tmp_path):
+    for number, labels in enumerate([[], [{"name": "bug"}]]):
+        write(f"{number}.json", json.dumps({"problem": TEXTS[number], "labels": labels}))
+    assert read(tmp_path).texts == sorted(TEXTS[:2])
+    write("2.json", json.dumps({"problem": None, "labels": [{"name": "bug"}]}))
+    with pytest.raises(UserError, match=r"2\.json one row.* --records none"):
+        read(tmp_path)
+
+
 ROWS = [{"text": text} for text in TEXTS[:2]]
 
 
@@ -210,6 +230,7 @@ ROWS = [{"text": text} for text in TEXTS[:2]]
     [
         ({"message": "ok", "data": ROWS}, "data"),
         ({"id": 1, "description": "The export of May", "items": ROWS}, "items"),
+        ({"id": [1, 2], "text": TEXTS[:2]}, "text"),
         ({"open": ROWS, "closed": ROWS}, "open"),
     ],
 )

@@ -61,7 +61,8 @@ def _find(where: object, rows: Rows, settings: InputSettings) -> int:
     wide = [n for n, row in rows.items() if cells[n] + (not row[0].strip()) >= width][:_PREAMBLE_ROWS]
     above, asked = [number for number in rows if number < wide[0]], set(map(loose, settings.text))
     named = [number for number in (*wide, *above) if asked and asked <= set(map(loose, rows[number]))]
-    narrow = [number for number in above if cells[number] > 1 and familiarity(rows[number]) == 2]
+    narrow = [number for number in above if cells[number] > 1]
+    narrow = [number for number in narrow if familiarity(rows[number]) == 2 or _survey_rows(rows, number)]
     first = (named or (narrow if narrow and not _are_names(rows, wide[0]) else wide))[0]
     headers = [rows[first], *_survey_rows(rows, first)]
     rows = {number: row for number, row in rows.items() if number == first or row not in headers}
@@ -100,11 +101,13 @@ def _survey_rows(rows: Rows, header: int) -> list[Row]:
             (at, name) for at, cell in enumerate(row) if (name := re.sub(r"[\W\d_]", "", cell[:100].lower()))
         }
 
+    # A tick box's cell may hold its column's name, so that proves nothing.
+    names = bare(rows[header]).difference(*(bare(rows.get(header + step, [])) for step in range(3, 13)))
+
     def is_header(row: Row) -> bool:
-        restates = len(bare(row) & bare(rows[header])) > 1 and not any(map(_NUMBER_OR_DATE.fullmatch, row))
-        return (restates and row != rows[header] and not _has_digit(row[0])) or any(
-            map(_SURVEY_MARK.fullmatch, row)
-        )
+        is_words = not _has_digit(row[0]) and not any(map(_NUMBER_OR_DATE.fullmatch, row))
+        restates = is_words and row != rows[header] and len(bare(row) & names) > 1
+        return restates or any(map(_SURVEY_MARK.fullmatch, row))
 
     under = [rows[number] for number in (header + 1, header + 2) if number in rows]
     return under[: max((at for at, row in enumerate(under, 1) if is_header(row)), default=0)]
@@ -152,9 +155,8 @@ def _is_unlike(name: str, values: list[str]) -> bool:
     if not (name and values):
         return False
     lengths = [len(value) for value in set(values)]
-    is_short = 2 * len(name) <= median(lengths) and 20 * sum(each <= len(name) for each in lengths) <= len(
-        lengths
-    )
+    as_short = sum(length <= len(name) for length in lengths)
+    is_short = 2 * len(name) <= median(lengths) and 20 * as_short <= len(lengths)
     return (
         _is_word_over_codes(name, values)
         or (name.endswith("?") and 20 * sum(value.endswith("?") for value in values) <= len(values))

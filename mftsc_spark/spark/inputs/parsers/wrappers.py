@@ -17,21 +17,29 @@ def records_in(value: dict[str, Any], reading: Reading, *, is_all_input: bool) -
         return lists.get(key, [value])
     asked = {part for name in map(loose, reading.settings.text) for part in (name, name.partition(".")[0])}
     with_text = [key for key, items in lists.items() if _holds_text(items, asked)]
-    own = [
-        key
-        for key in value
-        if key not in lists and (suggests_text(key) or suggests_title(key) or suggests_id(key))
-    ]
+    own = [key for key, item in value.items() if key not in lists and _is_a_cell(key, item)]
     is_row = bool(own) and (not with_text or (len(own) > 1 and not is_all_input))
     keys = with_text or [key for key, items in lists.items() if items and isinstance(items[0], dict)]
-    if is_row or asked & set(map(loose, value)) or (not keys and [] not in lists.values()):
+    # Columns as lists, as pandas can write them, would come out as one long row.
+    columns = [key for key, items in lists.items() if len(items) > 1 and is_all_input and not (own or keys)]
+    if is_row or asked & set(map(loose, value)) or not (keys or columns or [] in lists.values()):
         return [value]
-    if keys[1:] or (own and not (asked and is_all_input)):
+    is_unproven = keys and not (with_text or is_all_input or len(value) == 1)
+    if keys[1:] or columns or is_unproven or (own and not (asked and is_all_input)):
+        keys = keys or sorted(columns, key=lambda key: -len(str(lists[key][0])))
         raise UserError(
             f"Is {reading.file} one row, or a row for each item of {' or of '.join(map(repr, keys[:5]))}? "
             f"Pass --records none, or --records {keys[0]}."
         )
     return lists[keys[0]] if keys else []
+
+
+def _is_a_cell(key: str, item: Any) -> bool:
+    return suggests_text(key) or suggests_title(key) or suggests_id(key) or _is_prose(item)
+
+
+def _is_prose(item: Any) -> bool:
+    return isinstance(item, str) and item.count(" ") > 2
 
 
 def _lists(value: dict[str, Any], above: str = "") -> Iterator[tuple[str, list[Any]]]:
@@ -47,4 +55,4 @@ def _holds_text(records: list[Any], asked: set[str]) -> bool:
     if asked:
         return any(loose(key) in asked for key, _ in members)
     members += [inner for _, item in members if isinstance(item, dict) for inner in item.items()]
-    return any(isinstance(item, str) and (suggests_text(key) or item.count(" ") > 2) for key, item in members)
+    return any(_is_prose(item) or (isinstance(item, str) and suggests_text(key)) for key, item in members)
