@@ -129,11 +129,12 @@ class ParsedSource:
         types = {name: type_of(self.shapes[name]) for name in names}
         typed = {name: _typed(column(name), kind) for name, kind in types.items() if kind != StringType()}
         pieces = [each.bytes_read for each in found]
-        shapes: dict[File, Any] = {}
+        shapes: dict[File, dict[str, Any]] = {}
         for each in filled:
             # A lone JSON object may leave out an empty text, so long as it does not call it something else.
             if not (each.is_json and each.rows == 1) or any(map(suggests_text, each.shapes)):
-                shapes[each.file] = widened(shapes.get(each.file), each.shapes)
+                own = shapes.setdefault(each.file, {})
+                own |= {name: widened(own.get(name), shape) for name, shape in each.shapes.items()}
         return source.Table(
             frame.withColumns(typed),
             {file: schema_of(shape) for file, shape in shapes.items()},

@@ -345,6 +345,11 @@ def test_only_the_columns_in_use_are_parsed(read, write):
     assert result.documents.table.frame.columns[:-1] == ["id", "text", "q17"]
 
 
+def test_the_text_may_be_the_last_of_thousands_of_columns(read, write):
+    columns = {**{f"q{number}": [number] for number in range(2500)}, "id": [1], "text": ["a"]}
+    assert read(write("a.csv", table(**columns)), text=("text",)).pairs == [("1", "a")]
+
+
 @pytest.mark.parametrize("name", ["a.txt", "a.txt.gz"])
 @pytest.mark.parametrize("before", [0, 5000])
 def test_a_line_past_the_limit_is_refused(read, write, monkeypatch, name, before):
