@@ -38,7 +38,7 @@ def print_run(found: list[Topic], run: RunRecord) -> None:
 def print_encodings(words: Mapping[str, str]) -> None:
     """Code pages cannot be told apart for sure, but a reader can tell at a glance."""
     for encoding, word in words.items():
-        if word and not encoding.startswith("utf"):
+        if not encoding.startswith("utf"):
             Console(highlight=False).out(
                 f'Read as {encoding}, which gives "{plain(word)}". If that is misspelt, pass --encoding.'
             )

@@ -13,7 +13,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from mftsc_spark.errors import UserError
+from mftsc_spark.errors import NO_ROWS, UserError
 from mftsc_spark.spark.hadoop import FEW_FILES, Hadoop, for_each, without_globbing
 from mftsc_spark.spark.inputs.column_names import column, loose
 from mftsc_spark.spark.inputs.fields import Field
@@ -28,7 +28,7 @@ class ColumnarSource:
         footers = zip(files, for_each(partial(read_footer, hadoop, name), files), strict=True)
         self.footers = {file: footer for file, footer in footers if footer and footer.rows}
         if not self.footers:
-            raise UserError("The input has no rows.")
+            raise UserError(NO_ROWS)
         keys = {key for file in files for key in file.partition}
         written = {key: pa.array({file.partition.get(key) for file in files}, pa.string()) for key in keys}
         self.as_written = {key for key in keys if pa.types.is_string(partition_values(written[key]).type)}

@@ -192,11 +192,11 @@ def _split(line: Column, delimiter: str | None) -> Column:
     if not delimiter:
         return F.array_remove(F.split(line, r"\s+"), "")
     mark = rf"\x{{{ord(delimiter):x}}}"
-    quoted = rf' *+"(?:[^"]++|"")*+"\s*(?={mark}|\z)'
-    items = F.regexp_extract_all(line, F.lit(f"{quoted}|[^{mark}]+"), 0)
+    in_quotes = rf' *+"(?:[^"]++|"")*+"\s*(?={mark}|\z)'
+    items = F.regexp_extract_all(line, F.lit(f"{in_quotes}|[^{mark}]+"), 0)
 
     def bare(item: Column) -> Column:
         unquoted = F.regexp_replace(F.regexp_replace(item, r'\A\s*"|"\s*\z', ""), '""', '"')
-        return F.when(item.rlike(rf"\A{quoted}"), unquoted).otherwise(F.trim(item))
+        return F.when(item.rlike(rf"\A{in_quotes}"), unquoted).otherwise(F.trim(item))
 
     return F.array_remove(F.transform(items, bare), "")

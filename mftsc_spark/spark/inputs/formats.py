@@ -36,6 +36,10 @@ def asked_format(settings: InputSettings) -> str | None:
     return _ALIASES.get(name, name) if name in (*_ALIASES, *OURS, "table") else settings.format
 
 
+def is_tsv(file: File, settings: InputSettings) -> bool:
+    return settings.format == "tsv" or file.suffix in ("tsv", "tab")
+
+
 def table_format(listed: list[File]) -> str | None:
     """Read as plain Parquet, such a table would bring back its deleted rows."""
     folders = {part for file in listed for part in file.relative.split("/")[:-1]}

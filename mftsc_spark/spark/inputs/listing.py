@@ -80,10 +80,9 @@ def find_files(hadoop: Hadoop, given: str) -> list[File] | None:
 
 def each_once(files: Iterable[File]) -> list[File]:
     """A file belongs to the outermost folder that was given, and goes by its own path, not a link's."""
-    best_last = sorted(
-        files, key=lambda file: (_real(file.uri) == file.uri, not file.named, -len(file.folder))
-    )
-    return sorted({_real(file.uri): file for file in best_last}.values(), key=str)
+    real = {file: _real(file.uri) for file in files}
+    best_last = sorted(real, key=lambda file: (real[file] == file.uri, not file.named, -len(file.folder)))
+    return sorted({real[file]: file for file in best_last}.values(), key=str)
 
 
 def outputs_among(files: list[File], out: str) -> set[File]:

@@ -109,7 +109,7 @@ def _open(
         starts = (hadoop.path(file.uri).read(0, 5) for file in files)
         name = formats.columnar_format(next(filter(None, starts), b"")) or name
     if baskets and name == "csv" and not settings.text:  # no table: each line lists its items
-        tabs = settings.format == "tsv" or files[0].suffix in ("tsv", "tab")
+        tabs = formats.is_tsv(files[0], settings)
         name, record["item_delimiter"] = "lines", settings.separator or ("\t" if tabs else ",")
     elif baskets:
         settings = settings.model_copy(update={"delimiter": None})  # it separates items, not columns

@@ -40,16 +40,19 @@ class ParsedSource:
         self.spellings: dict[str, str] = {}
         self.rows: list[dict[str, Any]] = []  # the first
         self.kept: DataFrame | None = None
-        seen = 0
-        for number, file in enumerate(dict.fromkeys([*self.transport.sizes, *files]), 1):
-            seen += self._look_at(file).bytes_read
-            if self.rows and (len(self.rows) == PREVIEW_ROWS or seen > _PREVIEW_BYTES or number >= FEW_FILES):
+        seen: dict[File, Findings] = {}
+        for file in dict.fromkeys([*self.transport.sizes, *files]):
+            seen[file] = self._look_at(file)
+            if self.rows and (len(self.rows) == PREVIEW_ROWS or len(seen) >= FEW_FILES):
+                break
+            if self.rows and sum(each.bytes_read for each in seen.values()) > _PREVIEW_BYTES:
                 break
         if not self.rows:
             raise UserError(f"The input has no rows: {files[0]} is empty, broken, or wider than its header.")
         self.schema = schema_of(self.shapes)
         blocks = self.transport.first_blocks()
-        self.scan.first_blocks = blocks if all(self._look_at(file).is_by_line for file in blocks) else {}
+        starts = (seen.get(file) or self._look_at(file) for file in blocks)
+        self.scan.first_blocks = blocks if all(each.is_by_line for each in starts) else {}
 
     def preview(self, fields: Sequence[Field]) -> dict[Field, list[str]]:
         return {each: [text_at(row, each.path)[:PREVIEW_LETTERS] for row in self.rows] for each in fields}

@@ -30,16 +30,13 @@ class Transport:
         some = files[:: 1 + (len(files) - 1) // FEW_FILES]
         self.sizes = {file: hadoop.path(file.uri).size() for file in some}  # of all, if they are few
         self.are_measured = self.are_few and sum(self.sizes.values()) <= DRIVER_BYTES
-        for file in files if self.are_measured else ():
-            self.sizes[file] = hadoop.path(file.uri).size(decompress=self._is_packed(file))
+        for file in filter(self._is_packed, files) if self.are_measured else ():
+            self.sizes[file] = hadoop.path(file.uri).size(decompress=True)
         self.total_bytes = sum(self.sizes.values()) * len(files) // len(some)
         self.piece_bytes = max(
             PIECE_BYTES, 1 + self.total_bytes // hadoop.spark.sparkContext.defaultParallelism
         )
-        # A JSON array may be one line, and old Macs end theirs with a carriage return.
-        start = next(self.chunks(max(some, key=self.size)), b"")
-        frequent = (mark for mark in (b"\n", b"\r", b",") if mark in start and len(start) == BLOCK_BYTES)
-        self.separator = next(frequent, b"\n")
+        self.separator = self._frequent_mark() if self.for_executors() else b"\n"
 
     def size(self, file: File) -> int:
         return self.sizes[file] if file in self.sizes else self.hadoop.path(file.uri).size()
@@ -77,6 +74,12 @@ class Transport:
         for each in found:
             if missing[each.file] > LONGEST_LINE // 2:
                 raise line_too_long(each.file)
+
+    def _frequent_mark(self) -> bytes:
+        """A JSON array may be one line, and old Macs end theirs with a carriage return."""
+        start = next(self.chunks(max(self.sizes, key=self.size)), b"")
+        frequent = (mark for mark in (b"\n", b"\r", b",") if mark in start and len(start) == BLOCK_BYTES)
+        return next(frequent, b"\n")
 
     def _is_packed(self, file: File) -> bool:
         return bool(file.compression and self.size(file))

@@ -42,9 +42,7 @@ def table(seed, pieces=AWKWARD):
 
 
 def as_csv(rows, delimiter=",", encoding="utf-8", **options):
-    stream = io.StringIO()
-    csv.writer(stream, delimiter=delimiter, **options).writerows([("id", "text"), *rows])
-    return stream.getvalue().encode(encoding)
+    return standard([("id", "text"), *rows], delimiter, **options).encode(encoding)
 
 
 def as_records(rows):

@@ -11,6 +11,7 @@ from statistics import median_high
 from typing import Any
 
 from mftsc_spark.errors import UserError
+from mftsc_spark.spark.inputs.formats import is_tsv
 from mftsc_spark.spark.inputs.parsers.grid import batches_under
 from mftsc_spark.spark.inputs.parsers.header import Header, Row, familiarity, find_header, form_of, is_filled
 from mftsc_spark.spark.inputs.parsers.reading import LONGEST_LINE, Batch, ReadAgain, Reading
@@ -76,8 +77,7 @@ def _parse(reading: Reading, separator: str, padded: bool = False) -> Iterator[B
 def _delimiter(reading: Reading) -> tuple[str, bool]:
     """The one that gives the most rows of one width; and whether it is padded."""
     settings = reading.settings
-    is_tsv = settings.format == "tsv" or reading.file.suffix in ("tsv", "tab")
-    choices = settings.separator or ("\t" if is_tsv else _DELIMITERS)
+    choices = settings.separator or ("\t" if is_tsv(reading.file, settings) else _DELIMITERS)
     tops = {
         each: list(filter(is_filled, _quotings(reading, each)[0].top(reading)))
         for each in choices

@@ -69,9 +69,11 @@ def _lines(reading: Reading) -> Iterator[dict[str, Any] | None]:
         elif type(value) is bare:
             yield {"text": value}
         elif value is None and _GAP.fullmatch(line):
-            reading.note(empty_rows=(blank := blank + 1))
+            blank += 1
         else:
             yield None
+    if blank:
+        reading.note(empty_rows=blank)
 
 
 def _document(reading: Reading, is_only_file: bool) -> Iterator[dict[str, Any] | None]:

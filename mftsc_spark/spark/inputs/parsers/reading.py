@@ -21,6 +21,7 @@ BLOCK_BYTES = 1 << 18  # a file's layout is judged from its first block
 LONGEST_LINE = 120_000_000  # above the highest --max-document-bytes
 _BATCH_ROWS, _BATCH_BYTES = 1000, 4 << 20
 _TELLING_LINES = 20  # that are not ASCII: the detector sees only these, or plain English would outvote them
+_ACCENTED_WORD = re.compile(r"\w{0,12}[^\0-\x7f\s\ufeff]\w{0,12}")
 # DOS and mainframe code pages are no longer written, and only cause wrong verdicts.
 _ENCODINGS = """utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1250 cp1251 cp1252 cp1253 cp1254
     cp1255 cp1256 cp1257 cp874 mac-roman koi8-r cp932 euc-jp gb18030 big5 cp949"""
@@ -138,7 +139,7 @@ class Reading:
         except UnicodeError as error:
             encoding = self.findings.layout.encoding
             raise NotText(f"{self.file} is cut short, or is not {encoding}. Pass --encoding.") from error
-        if not self.findings.word and (word := re.search(r"\w{0,12}[^\0-\x7f\s\ufeff]\w{0,12}", text)):
+        if not (self.findings.word or text.isascii()) and (word := _ACCENTED_WORD.search(text)):
             self.findings.word = word[0].encode(errors="replace").decode()
         return text
 
