@@ -11,7 +11,9 @@ import numpy as np
 from labelled import assigned, corpora, everything, f_and_nmi, print_header, print_row, read
 
 from mftsc_spark.clustering.evaluation import contingency, scores
+from mftsc_spark.clustering.reassignment import reassign_by_likelihood
 from mftsc_spark.clustering.refinement import Stages
+from mftsc_spark.clustering.smoothing import PRIOR
 from mftsc_spark.features.training import TrainingSet
 from mftsc_spark.fit import fit
 from mftsc_spark.methods.cohesive import Cohesive
@@ -44,8 +46,11 @@ VARIANTS = {
         stages=Stages(term_weights=lambda counts, _: np.ones(counts.shape[1], np.float32))
     ),
     "Two fits in place of six": Variant(settings={"fits": 2}),
-    "No base clusterings by affinity": Variant(stages=Stages(affinity_weight=lambda _: 0)),
-    "Affinity weighs the same, whatever the skew": Variant(stages=Stages(affinity_weight=lambda _: 1)),
+    "No base clusterings by affinity": Variant(stages=Stages(affinity_weight=lambda *_: 0)),
+    "Affinity weighs the same, whatever the skew": Variant(stages=Stages(affinity_weight=lambda *_: 1)),
+    "Polish at no temperature": Variant(
+        stages=Stages(polish=lambda counts, labels: reassign_by_likelihood(counts, labels, 20, prior=PRIOR))
+    ),
     "No polish": Variant(stages=Stages(polish=lambda _, labels: labels)),
 }
 

@@ -15,6 +15,7 @@ from mftsc_spark.features.sample import SAMPLE_LETTERS, Sample
 from mftsc_spark.fit import fit
 from mftsc_spark.methods.cohesive import Cohesive
 from mftsc_spark.model import TopicModel
+from mftsc_spark.settings.assignment_settings import AssignmentSettings
 from mftsc_spark.settings.fit_settings import FitSettings
 
 
@@ -42,8 +43,9 @@ def fitted(texts: np.ndarray, earlier: TopicModel | None = None, **given: object
     return fit(everything(texts), Cohesive(settings), settings, earlier).model
 
 
-def assigned(model: TopicModel, texts: np.ndarray, column: str = "cluster_id") -> np.ndarray:
-    return model.predictor.assign(pa.array(texts, pa.string()))[column].fill_null(-1).to_numpy()
+def assigned(model: TopicModel, texts: np.ndarray, column: str = "cluster_id", **given: object) -> np.ndarray:
+    table = model.predictor.assign(pa.array(texts, pa.string()), AssignmentSettings(**given))
+    return table[column].fill_null(-1).to_numpy()
 
 
 def f_and_nmi(classes: np.ndarray, clusters: np.ndarray) -> tuple[float, float]:

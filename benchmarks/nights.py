@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from labelled import assigned, f_and_nmi, fitted, read
 
-NIGHTS = 10
+NIGHTS, IDS = 10, ("cluster_id", "subtopic_id")
 
 if __name__ == "__main__":
     texts, classes = read(Path(sys.argv[1]))
@@ -20,8 +20,11 @@ if __name__ == "__main__":
     for window in windows[1:]:
         earlier, model = model, fitted(texts[window], model, k=k)
         shared = texts[window[: -(size // 20)]]
-        kept.append((assigned(earlier, shared) == assigned(model, shared)).mean())
-    print(f"Shared rows that keep their id: least {min(kept):.3f}, mean {np.mean(kept):.3f}")
+        kept.append(
+            [(assigned(earlier, shared, each) == assigned(model, shared, each)).mean() for each in IDS]
+        )
+    for column, shares in zip(IDS, np.transpose(kept), strict=True):
+        print(f"Shared rows that keep their {column}: least {shares.min():.3f}, mean {shares.mean():.3f}")
     last = windows[-1]
     for name, each in (("After ten nights", model), ("A fresh fit", fitted(texts[last], k=k))):
         print("{}: F {:.3f}, NMI {:.3f}".format(name, *f_and_nmi(classes[last], assigned(each, texts[last]))))
@@ -35,4 +38,6 @@ if __name__ == "__main__":
             model = fitted(corpus, model, k=count)
             ids, sizes = np.unique(assigned(model, held_out), return_counts=True)
             story.append(f"{sizes.max() / sizes.sum():.0%} in cluster {ids[sizes.argmax()]}")
-        print(f"k = {after}, ids 0 to {first.known.next_id - 1} taken: {story[0]}; on its return, {story[2]}")
+        print(
+            f"k = {after}, ids 0 to {first.history.next_id - 1} taken: {story[0]}; on its return, {story[2]}"
+        )

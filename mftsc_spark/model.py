@@ -15,16 +15,21 @@ from mftsc_spark.features.vocabulary import Vocabulary
 from mftsc_spark.methods.cgftp import BisectionRule
 from mftsc_spark.methods.mftsc import CoverRule
 from mftsc_spark.methods.paper import RuleClassifier
+from mftsc_spark.migration import from_format_1
 from mftsc_spark.model_format import StoredModel, find_model, sparse_arrays, sparse_matrix
 from mftsc_spark.report import notebook_html
+from mftsc_spark.report.branches import nested
 from mftsc_spark.report.record import FitRecord, RunRecord, Separation
+from mftsc_spark.settings.assignment_settings import AssignmentSettings
+from mftsc_spark.text.dictionary import Dictionary, WordLists
 from mftsc_spark.text.tokenizer import Tokenizer
-from mftsc_spark.topics.classifier import Classifier
-from mftsc_spark.topics.known import KnownTopic, KnownTopics
+from mftsc_spark.topics.belonging import Belonging
+from mftsc_spark.topics.classifier import Classifier, Likelihoods
+from mftsc_spark.topics.known import History, KnownTopic
+from mftsc_spark.topics.new_ids import NewIds
 from mftsc_spark.topics.predictor import Predictor
-from mftsc_spark.topics.subtopics import Subtopics
 from mftsc_spark.topics.topic import Topic
-from mftsc_spark.topics.tree import nested_tree
+from mftsc_spark.topics.tree import Node, Sums, TopicTree
 
 _RULES = {rule.kind: rule for rule in (CoverRule, BisectionRule)}
 
@@ -37,14 +42,18 @@ class Assignment:
     status: str
     matched_terms: list[str] | None = None
     runner_up_id: int | None = None
+    cluster_name: str | None = None
+    topics: list[dict[str, float]] | None = None  # each a cluster_id and a share
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class TopicModel:
-    predictor: Predictor
-    topics: list[Topic]
-    merges: list[list[int]]  # see topics/tree.py
-    known: KnownTopics
+    vocabulary: Vocabulary
+    tree: TopicTree
+    classifier: Classifier
+    belonging: Belonging
+    topics: list[Topic]  # what people read about the tree's topics
+    history: History
     record: FitRecord
     settings: dict[str, JsonValue]  # as the release that fitted it knew them
 
@@ -62,17 +71,27 @@ class TopicModel:
         """As in clusters.json, with sizes estimated from the fit's sample."""
         return [topic.as_json() for topic in self.topics]
 
-    def assign(self, texts: Sequence[str | None], explain: bool = False) -> list[Assignment]:
+    @cached_property
+    def predictor(self) -> Predictor:
+        max_bytes = int(str(self.settings["max_document_bytes"]))
+        return Predictor.of(self.tree, self.vocabulary, self.classifier, self.belonging, max_bytes)
+
+    def assign(
+        self, texts: Sequence[str | None], explain: bool = False, top: int | None = None, abstain: bool = True
+    ) -> list[Assignment]:
         if isinstance(texts, str):
             raise UserError("assign takes a list of texts. Put a single text in a list.")
+        settings = AssignmentSettings.checked({"explain": explain, "top": top, "abstain": abstain}, str)
         # As bytes, a lone surrogate makes one row unreadable and not the whole call.
         raw = pa.array([text and text.encode(errors="surrogatepass") for text in texts], pa.binary())
-        return [Assignment(**row) for row in self.predictor.assign(raw, explain).to_pylist()]
+        return [Assignment(**row) for row in self.predictor.assign(raw, settings).to_pylist()]
 
     def renamed(self, names: dict[int, str]) -> Self:
-        topics = [each.but(name=names.get(each.cluster_id, each.name)) for each in self.topics]
-        known = [each.but(name=names.get(each.cluster_id, each.name)) for each in self.known.topics]
-        return replace(self, topics=topics, known=replace(self.known, topics=known))
+        tree = self.tree.renamed(names)
+        names = names | tree.names
+        absent = [each.but(name=names.get(each.cluster_id, each.name)) for each in self.history.absent]
+        topics = [topic.renamed(names) for topic in self.topics]
+        return replace(self, tree=tree, topics=topics, history=replace(self.history, absent=absent))
 
     def __repr__(self) -> str:
         return f"TopicModel(method={self.record.method!r}, clusters={len(self.topics)})"
@@ -83,26 +102,27 @@ class TopicModel:
             mean_score=sum(topic.size * topic.mean_score for topic in self.topics) / rows,
             expected_poor_fit_share=self.record.expected_poor_fit_share,
         )
-        tree = nested_tree(self.topics, self.merges)
+        tree = nested(self.tree, self.topics)
         run = RunRecord(settings=self.settings, rows=rows, separation=separation, fit=self.record, tree=tree)
         return notebook_html(self.topics, run)
 
     @cached_property
     def stored(self) -> StoredModel:
-        predictor, vocabulary, classifier = (
-            self.predictor,
-            self.predictor.vocabulary,
-            self.predictor.classifier,
-        )
+        vocabulary, classifier, sums = self.vocabulary, self.classifier, self.tree.leaf_sums
+        tokenizer = vocabulary.tokenizer
         description = {
-            "tokenizer": asdict(vocabulary.tokenizer),
+            "tokenizer": {
+                "languages": tokenizer.languages,
+                "stop_words": tokenizer.stop_words,
+                "dictionary": tokenizer.dictionary and tokenizer.dictionary.lists.as_json(),
+            },
+            "tree": [[node.as_json() for node in nodes] for nodes in self.tree.levels],
+            "merges": self.tree.merges,
             "classifier": "linear",
-            "poor_fit": predictor.poor_fit,
-            "max_document_bytes": predictor.max_bytes,
-            "known_topics": [topic.as_json() for topic in self.known.topics],
-            "next_cluster_id": self.known.next_id,
+            "belonging": self.belonging.as_json(),
+            "absent_topics": [topic.as_json() for topic in self.history.absent],
+            "next_id": self.history.next_id,
             "clusters": self.clusters,
-            "merges": self.merges,
             "record": self.record.as_json(),
             "settings": self.settings,
         }
@@ -111,12 +131,14 @@ class TopicModel:
             "forms": np.array(vocabulary.forms, object),
             "idf": vocabulary.idf,
             **sparse_arrays("templates", vocabulary.boilerplate),
-            "cluster_ids": predictor.cluster_ids,
-            "weights": classifier.weights,
-            **sparse_arrays("subtopics", predictor.subtopics.centroids),
-            "subtopic_starts": predictor.subtopics.starts,
-            "rates": self.known.rates,
-            "baseline": self.known.baseline,
+            **sparse_arrays("lifts", classifier.likelihoods.lifts),
+            "offsets": classifier.likelihoods.offsets,
+            "term_weights": classifier.likelihoods.weights,
+            "sizes": sums.sizes,
+            **sparse_arrays("counts", sums.counts),
+            **sparse_arrays("tfidf", sums.tfidf),
+            "rates": self.history.rates,
+            "baseline": self.history.baseline,
         }
         if isinstance(classifier, RuleClassifier):
             description["classifier"], arrays["paper_columns"] = classifier.rule.kind, classifier.columns
@@ -124,34 +146,39 @@ class TopicModel:
         return StoredModel.of(description, arrays)
 
     @classmethod
-    def from_stored(cls, stored: StoredModel) -> Self:
+    def from_stored(cls, stored: StoredModel, new_ids: NewIds | None = None) -> Self:
+        """`new_ids` are for the nodes that had none in the model's format."""
         description, arrays = stored.contents()
+        if stored.metadata["format_version"] == 1:
+            description, arrays = from_format_1(description, arrays, new_ids)
         spelling, terms = description["tokenizer"], tuple(arrays["terms"])
-        tokenizer = Tokenizer(
-            tuple(spelling["languages"]), tuple(spelling["stop_words"]), spelling["detailed"]
+        dictionary = spelling["dictionary"] and Dictionary.of(WordLists(**spelling["dictionary"]))
+        tokenizer = Tokenizer(tuple(spelling["languages"]), tuple(spelling["stop_words"]), True, dictionary)
+        boilerplate, counts, tfidf = (
+            sparse_matrix(name, arrays, len(terms)) for name in ("templates", "counts", "tfidf")
         )
-        boilerplate = sparse_matrix("templates", arrays, len(terms))
         vocabulary = Vocabulary(tokenizer, terms, tuple(arrays["forms"]), arrays["idf"], boilerplate)
-        classifier = Classifier(arrays["weights"], vocabulary.is_known)
+
+        lifts = sparse_matrix("lifts", arrays, len(arrays["offsets"]))
+        classifier = Classifier(
+            Likelihoods(lifts, arrays["offsets"], arrays["term_weights"]), vocabulary.is_known
+        )
         if kind := _RULES.get(description["classifier"]):
             rule = kind(*(arrays[f"paper.{field.name}"] for field in fields(kind)))
             classifier = RuleClassifier(
-                classifier.weights, classifier.is_known, rule, arrays["paper_columns"]
+                classifier.likelihoods, classifier.is_known, rule, arrays["paper_columns"]
             )
-        predictor = Predictor(
-            vocabulary,
-            classifier,
-            Subtopics(sparse_matrix("subtopics", arrays, len(terms)), arrays["subtopic_starts"]),
-            arrays["cluster_ids"].astype(np.int32),
-            description["poor_fit"],
-            description["max_document_bytes"],
-        )
-        known = [KnownTopic(**topic) for topic in description["known_topics"]]
+
+        levels = [[Node(**node) for node in nodes] for nodes in description["tree"]]
+        merges = [(left, right) for left, right in description["merges"]]
+        absent = [KnownTopic(**topic) for topic in description["absent_topics"]]
         return cls(
-            predictor,
+            vocabulary,
+            TopicTree(levels, Sums(arrays["sizes"], counts, tfidf), merges),
+            classifier,
+            Belonging(**description["belonging"]),
             [Topic(**topic) for topic in description["clusters"]],
-            description["merges"],
-            KnownTopics(known, description["next_cluster_id"], arrays["rates"], arrays["baseline"]),
+            History(absent, description["next_id"], arrays["rates"], arrays["baseline"]),
             FitRecord(**description["record"]),
             description["settings"],
         )

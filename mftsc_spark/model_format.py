@@ -17,7 +17,7 @@ from scipy.sparse import csr_array
 
 from mftsc_spark.errors import UserError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 STAGE_CLASS = "mftsc_spark.spark.estimator.TermSetClusteringModel"
 LATEST = "latest.json"
 METADATA_FILES, DATA_FILES = "metadata/part-*", "data/part-*"

@@ -11,6 +11,7 @@ from benchmarks.labelled import everything
 from mftsc_spark.clustering.pilot import Subsample
 from mftsc_spark.clustering.refinement import Stages
 from mftsc_spark.errors import UserError
+from mftsc_spark.features.training import encode
 from mftsc_spark.fit import fit
 from mftsc_spark.methods.cohesive import Cohesive
 from mftsc_spark.methods.method import Start
@@ -44,6 +45,21 @@ def test_without_k_small_topics_are_at_least_subtopics(synthetic, fitted):
     )
     assert not large & small
     assert len({(row.subtopic_id, topic) for row, topic in rows}) == len({row.subtopic_id for row, _ in rows})
+
+
+def test_one_common_word_outweighs_several_rare_ones_drawn_at_random(synthetic, fitted, ids_of, nmi):
+    rng, noise = random.Random(0), synthetic.words("noise", 300)
+    subjects = ["battery", "invoice", "library"] * 80
+    texts = [" ".join([subject, *rng.sample(noise, 3)]) for subject in subjects]
+    assert nmi(subjects, ids_of(fitted(texts, k=3).model, texts)) > 0.9
+
+
+def test_the_vocabulary_does_not_shrink_as_k_grows(synthetic):
+    words = synthetic.words("many", 20_000)
+    sample = everything(" ".join((words * 2)[at : at + 20]) for at in range(0, 20_000, 10))
+    for each in (FitSettings(k=2), FitSettings(k=1000)):
+        training = encode(sample, sample.tokenizer(each), each, ())
+        assert set(training.vocabulary.forms) == {"", *words}
 
 
 def test_length_does_not_decide_a_cluster(synthetic, fitted, ids_of, nmi):
@@ -106,7 +122,7 @@ def test_contact_details_reach_no_part_of_the_model(fitted, tickets):
         for n, row in enumerate(tickets)
     ]
     model = fitted(texts, k=6).model
-    stored = json.dumps(model.clusters) + " ".join(model.predictor.vocabulary.forms)
+    stored = json.dumps(model.clusters) + " ".join(model.vocabulary.forms) + json.dumps(model.stored.metadata)
     assert "[email]" in stored
     assert not [part for part in ("desk0", "example.com", "010-447") if part in stored]
 
@@ -120,7 +136,7 @@ def test_scores_rank_clear_documents_above_mixed_and_foreign_ones(synthetic, fit
     model = fitted(synthetic.corpus(FOUR)[0], k=4).model
     a, b = synthetic.words("a", 80), synthetic.words("b", 80)
     texts = [a[:12], a[:6] + b[:5], [a[70], *synthetic.words("foreign", 30)]]
-    clear, mixed, foreign = model.assign([" ".join(words) for words in texts], explain=True)
+    clear, mixed, foreign = model.assign([" ".join(words) for words in texts], explain=True, abstain=False)
     assert clear.score > mixed.score > foreign.score == 0
     assert set(clear.matched_terms) <= set(a)
     assert {mixed.cluster_id, mixed.runner_up_id} == {clear.cluster_id, model.assign([b[0]])[0].cluster_id}
@@ -159,9 +175,9 @@ def test_a_method_s_clusters_and_tree_are_kept(synthetic, ids_of):
     for first, merges in (("bd", [(1, 3), (0, 2), (4, 5)]), ("ad", [(0, 3), (1, 2), (4, 5)])):
         method = GivenTree(dict(zip(texts, map("abcd".index, topics), strict=True)), merges)
         model = fit(everything(texts), method, FitSettings(k=4)).model
-        joined = {
-            topic for topic, each in zip(topics, ids_of(model, texts), strict=True) if each in model.merges[0]
-        }
+        ids = ids_of(model, texts)
+        (theme,) = {each.theme_id for each in model.topics if topics[ids.index(each.cluster_id)] in first}
+        joined = {topics[ids.index(each.cluster_id)] for each in model.topics if each.theme_id == theme}
         assert joined == set(first)
 
 
@@ -172,7 +188,7 @@ def test_a_method_s_tree_is_dropped_when_one_of_its_clusters_has_no_row_in_the_s
     one, other = (
         fit(everything(texts), GivenTree(cluster_of, each), FitSettings(k=5)).model for each in trees
     )
-    assert one.merges == other.merges
+    assert one.tree.merges == other.tree.merges
 
 
 WORDS = ["toner", "router", "invoice", "the", "42", "vpn-client", "北京", ""]

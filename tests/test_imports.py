@@ -9,8 +9,8 @@ from pathlib import Path
 PACKAGE = Path(__file__).parents[1] / "mftsc_spark"
 
 # Each may import only those after it, and itself.
-LAYERS = """__main__ cli commands spark fit model model_format report methods naming topics clustering
-    termsets features text settings stages records errors __version__"""
+LAYERS = """__main__ cli commands spark fit model migration model_format report methods naming topics
+    clustering termsets features text settings stages records errors __version__"""
 ORDER = LAYERS.split()
 
 

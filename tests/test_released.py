@@ -21,6 +21,18 @@ from mftsc_spark.settings.command_settings import AssignSettings, ClusterSetting
 STORED = Path(__file__).parent / "data/format-1/outputs"
 TICKETS = [str(Path(__file__).parents[1] / "examples/tickets.csv")]
 FITTED = ["nights/runs/night-1", "nights/runs/night-2", "mftsc/runs/night-1", "cgftp/runs/night-1"]
+RESULTS = ["cluster_id", "subtopic_id", "score", "status", "matched_terms", "runner_up_id"]
+
+
+def without_new_ids(value):
+    """Less what format 1 did not have, or numbered in another way."""
+    if isinstance(value, dict):
+        return {
+            key: without_new_ids(part)
+            for key, part in value.items()
+            if key not in ("subtopic_id", "theme_id", "cluster_name")
+        }
+    return list(map(without_new_ids, value)) if isinstance(value, list) else value
 
 
 def read(run, name):
@@ -29,6 +41,10 @@ def read(run, name):
 
 def assignments(run):
     return pq.read_table(run / "assignments").drop_columns("run_id").sort_by("id").to_pylist()
+
+
+def leaves(branch):
+    return list(map(leaves, branch["children"])) if "children" in branch else branch["cluster_id"]
 
 
 def names(run):
@@ -43,10 +59,19 @@ def copy(tmp_path):
 @pytest.mark.parametrize("run", FITTED)
 def test_a_model_opens_whole_and_assigns_as_it_did(run, tickets):
     model, metadata = TopicModel.load(STORED / run), read(STORED / run, "model/metadata/part-00000.txt")
-    assert (model.clusters, model.stored.checksum) == (metadata["model"]["clusters"], metadata["checksum"])
+    assert without_new_ids(model.clusters) == without_new_ids(metadata["model"]["clusters"])
     text_of, rows = {row["id"]: row["text"] for row in tickets}, assignments(STORED / run)
     found = [asdict(each) for each in model.assign([text_of[row["id"]] for row in rows], explain=True)]
-    assert found == [{column: row[column] for column in found[0]} for row in rows]
+    new_id = {
+        old["subtopic_id"]: new["subtopic_id"]
+        for before, now in zip(metadata["model"]["clusters"], model.clusters, strict=True)
+        for old, new in zip(before["subtopics"], now["subtopics"], strict=True)
+    }
+    assert min(new_id.values()) >= metadata["model"]["next_cluster_id"]
+    rows = [row | {"subtopic_id": new_id[row["subtopic_id"]]} for row in rows]
+    assert [{key: each[key] for key in RESULTS} for each in found] == [
+        {key: row[key] for key in RESULTS} for row in rows
+    ]
 
 
 @pytest.mark.parametrize("run", [*FITTED, "assigned/runs/night-1"])
@@ -69,7 +94,8 @@ def test_a_folder_continues_with_its_ids_and_names(spark, copy, method):
 
     run = out / "runs/night-3"
     assert read(run, "run.json")["parent_run_id"] == last.name
-    assert read(run, "run.json")["lineage"] == {"id": "night-1", "new_cluster_ids": [], "next_cluster_id": 5}
+    lineage = read(run, "run.json")["lineage"]
+    assert (lineage["id"], lineage["new_cluster_ids"], min(lineage["new_node_ids"])) == ("night-1", [], 5)
     renamed = {1: "Renamed on night 1", 2: "Renamed on night 2"} if method == "cohesive" else {}
     assert names(run) == names(last) | renamed
     pairs = list(zip(assignments(last), assignments(run), strict=True))
@@ -77,15 +103,29 @@ def test_a_folder_continues_with_its_ids_and_names(spark, copy, method):
     assert kept >= (0.7 if method == "cgftp" else 1)  # its bisections begin from other documents now
 
 
+def test_a_continued_folder_s_subtopics_keep_the_ids_that_they_got_on_opening(spark, copy, tickets):
+    out, texts = copy("nights"), [row["text"] for row in tickets[40:240]]
+    opened = [row.subtopic_id for row in TopicModel.load(out).assign(texts)]
+    given = ClusterSettings(out=str(out), run_id="night-3", k=5, where="id BETWEEN 'T-0041' AND 'T-0240'")
+    for _ in range(2):
+        cluster(spark, TICKETS, given)
+        found = [row["subtopic_id"] for row in assignments(out / "runs/night-3")]
+        assert sum(a == b for a, b in zip(opened, found, strict=True)) >= 0.95 * len(texts)
+
+
 def test_an_assign_folder_takes_another_run(spark, copy):
     out = copy("assigned")
     given = {"where": "id BETWEEN 'T-0241' AND 'T-0300'", "explain": True, "keep": ["kind"]}
     assign(spark, str(STORED / "nights"), TICKETS, AssignSettings(out=str(out), run_id="night-2", **given))
     old, new = out / "runs/night-1", out / "runs/night-2"
-    assert assignments(new) == assignments(old)
-    assert read(new, "clusters.json") == read(old, "clusters.json")
-    for key in ("rows", "counts_by_status", "separation", "fit", "tree", "model"):
-        assert read(new, "run.json")[key] == read(old, "run.json")[key]
+    assert without_new_ids(assignments(new)) == without_new_ids(assignments(old))
+    assert without_new_ids(read(new, "clusters.json")) == without_new_ids(read(old, "clusters.json"))
+    before, now = read(old, "run.json"), read(new, "run.json")
+    assert now["counts_by_status"] == before["counts_by_status"] | {"no_topic": 0}
+    assert leaves(now["tree"]) == leaves(before["tree"])
+    assert now["model"] == read(STORED / "nights/runs/night-2", "model/metadata/part-00000.txt")["checksum"]
+    for key in ("rows", "separation", "fit"):
+        assert now[key] == before[key]
 
 
 def test_a_mine_folder_takes_another_run(spark, copy):
@@ -100,9 +140,13 @@ def test_saved_pipelines_load_transform_and_fit(spark, tickets):
     frame = spark.createDataFrame(tickets[40:240])
     with (STORED / "pipeline-model.csv").open() as file:
         expected = list(csv.DictReader(file))
-    for model in (
-        PipelineModel.load(str(STORED / "pipeline-model")),
-        Pipeline.load(str(STORED / "pipeline")).fit(frame),
+    for model, is_refitted in (
+        (PipelineModel.load(str(STORED / "pipeline-model")), False),
+        (Pipeline.load(str(STORED / "pipeline")).fit(frame), True),
     ):
         rows = model.transform(frame).drop("body").collect()
-        assert [{key: str(value) for key, value in row.asDict().items()} for row in rows] == expected
+        found = [{key: str(value) for key, value in row.asDict().items()} for row in rows]
+        columns = set(expected[0]) - {"topic_subtopic_id"} - ({"topic_score"} if is_refitted else set())
+        assert [{key: row[key] for key in columns} for row in found] == [
+            {key: row[key] for key in columns} for row in expected
+        ]

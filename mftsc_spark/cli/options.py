@@ -17,7 +17,20 @@ from mftsc_spark.settings.fit_settings import MINER_SETTINGS
 
 S = TypeVar("S", bound=Settings)
 _FILE = click.Path(exists=True, dir_okay=False)
-_FIRST = ("out", "k", "method", "text", "id", "keep", "label", "time", "where", "language", "stop_words")
+_FIRST = (
+    "out",
+    "k",
+    "detail",
+    "method",
+    "text",
+    "id",
+    "keep",
+    "label",
+    "time",
+    "where",
+    "language",
+    "stop_words",
+)
 
 
 def options_of(settings: type[Settings]) -> Callable:

@@ -40,6 +40,15 @@ def tree_of(pairs: list[tuple[int, int]]) -> Merges:
     return merges
 
 
+def branches(merges: Merges, count: int) -> Labels:
+    """Each cluster's branch, when all but the last `count` - 1 merges are made."""
+    k = len(merges) + 1
+    top = np.arange(2 * k - count)
+    for place in reversed(range(k - count)):
+        top[list(merges[place])] = top[k + place]
+    return renumber(top[:k])
+
+
 @dataclass(frozen=True)
 class Gram:
     """The Gram matrix of the clusters' summed vectors."""
@@ -61,6 +70,17 @@ class Gram:
     def by_affinity(self) -> Linkage:
         """Average linkage on `affinities`. It lets one cluster be far larger than the rest."""
         return average_linkage(self.affinities() * np.outer(self.sizes, self.sizes), self.sizes)
+
+    def group_count(self, fineness: float = 0) -> int:
+        """How many groups the clusters form, if it takes this share of a usual best affinity to be one."""
+        closest = (self.affinities() - 2 * np.eye(len(self.sizes))).max(axis=1)
+        return 1 + int((-self.by_affinity().costs < fineness * np.median(closest).clip(0)).sum())
+
+    def tightness(self) -> float:
+        """How far the cosine of two documents of one cluster is above that of any two."""
+        pairs, count = self.products - np.diag(self.sizes), self.sizes.sum()
+        inside = (pairs.diagonal() / (self.sizes - 1).clip(1)).sum() / count
+        return float(inside - pairs.sum() / max(count * (count - 1), 1))
 
     def affinities(self) -> Table:
         """Cosines once what every cluster shares is taken out: 0 is as alike as chance would have it."""

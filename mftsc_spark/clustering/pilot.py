@@ -1,12 +1,18 @@
 """One quick fit: fine clusters, found on a subsample of the documents and extended to the rest."""
 
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from mftsc_spark.clustering.linkage import Gram
-from mftsc_spark.clustering.reassignment import log_probabilities, reassign_by_cosine, reassign_by_likelihood
+from mftsc_spark.clustering.reassignment import reassign_by_cosine, reassign_by_likelihood
+from mftsc_spark.clustering.smoothing import Smoothing, background_of
 from mftsc_spark.features.matrices import (
     Labels,
+    cluster_sums,
     document_frequencies,
     members,
     renumber,
@@ -16,21 +22,26 @@ from mftsc_spark.features.matrices import (
 from mftsc_spark.features.vectors import Vectors
 
 MOST_FINE = 300  # clusters; a sweep's time grows with them, so more are made only when k needs them
+MOST_SUMS = 16_000_000  # terms times clusters, in a subsample: its sums are dense
 ENTRIES = 500_000  # (document, term) pairs in a subsample, which bounds a fit's time
 DOCUMENTS_PER_CLUSTER = 30  # but a subsample never has fewer, or its clusters would be noise
 CENTROID_TERMS = 60  # a seed's weaker terms are mostly common ones, and would only slow the product
-COSINE_SWEEPS, LIKELIHOOD_SWEEPS = 2, 3  # most moves come in the first; the polish makes the rest
+COSINE_SWEEPS, LIKELIHOOD_SWEEPS = 2, 6  # most moves come in the first; the polish makes the rest
+THREADS = 2  # fits side by side; each holds a subsample and its cluster sums
+
+T = TypeVar("T")
 
 
 class Subsample:
-    """Random documents, enough for `count` clusters, over the terms that they have in common."""
+    """Random documents, enough for `count` clusters, over the terms that they have most in common."""
 
     def __init__(self, vectors: Vectors, count: int, random: np.random.Generator) -> None:
         wanted = max(len(vectors) * ENTRIES // vectors.weighted_counts.nnz, DOCUMENTS_PER_CLUSTER * count)
         self.rows, self._rest = np.split(random.permutation(len(vectors)), [wanted])
         part = vectors.take(self.rows)
         frequencies = document_frequencies(part.weighted_counts)
-        self._columns = np.flatnonzero(frequencies >= (2 if len(self._rest) else 1))
+        shared = (frequencies >= (2 if len(self._rest) else 1)).sum()
+        self._columns = np.sort(np.argsort(-frequencies, kind="stable")[: min(shared, MOST_SUMS // count)])
         self.vectors, self._all_counts = part.over(self._columns), vectors.weighted_counts
         self._count, self._random = count, random
 
@@ -47,11 +58,17 @@ class Subsample:
         counts = self.vectors.weighted_counts
         labels = reassign_by_likelihood(counts, labels, LIKELIHOOD_SWEEPS)
         weights = np.zeros((self._all_counts.shape[1], labels.max() + 1), np.float32)
-        weights[self._columns] = log_probabilities(counts, labels)
+        sums = cluster_sums(counts, labels)
+        weights[self._columns] = Smoothing.of(background_of(counts), sums).table(sums)
         everyone = np.zeros(self._all_counts.shape[0], np.intp)
         everyone[self.rows] = labels
         everyone[self._rest] = (self._all_counts[self._rest] @ weights).argmax(axis=1)
         return everyone
+
+
+def side_by_side(run: Callable[[int], T], fits: int) -> list[T]:
+    with ThreadPoolExecutor(THREADS) as pool:
+        return list(pool.map(run, range(fits)))
 
 
 def merge_down(tfidf: csr_array, labels: Labels, k: int) -> Labels:

@@ -9,12 +9,11 @@ from itertools import pairwise
 import numpy as np
 from scipy.sparse import csr_array
 
+from mftsc_spark.clustering.smoothing import Smoothing, background_of
 from mftsc_spark.features.matrices import Floats, Labels, cluster_sums, flat_places, renumber, row_sums
 
 SLICES = 4  # the sums are brought up to date between them, or documents would swap places for ever
 AT_REST = 0.002  # when no larger a share of the documents moves, another sweep is not worth its time
-BACKGROUND_POWER = 0.6  # flattens the corpus's term distribution, so that one rare term decides less
-BACKGROUND_MASS = 0.03  # of an average cluster's, added to each, so that a tiny one cannot live on noise
 
 
 class _Slice:
@@ -35,54 +34,50 @@ def reassign_by_cosine(tfidf: csr_array, labels: Labels, sweeps: int) -> Labels:
     return _reassign(tfidf, labels, sweeps, _cohesion_gains)
 
 
-def reassign_by_likelihood(counts: csr_array, labels: Labels, sweeps: int, inertia: float = 0) -> Labels:
+def reassign_by_likelihood(
+    counts: csr_array,
+    labels: Labels,
+    sweeps: int,
+    *,
+    inertia: float = 0,
+    prior: float = 0,
+    temperature: float = 0,
+) -> Labels:
     """Naive Bayes, leaving one out: a batch form of the sequential information bottleneck.
 
-    A document moves only for a gain above `inertia`.
+    A document moves only for a gain above `inertia` for each of its words. Above a `temperature` of 0 its
+    cluster is drawn by lot, as in Gibbs sampling.
     """
-    background = _background(counts)
+    background, random = background_of(counts), np.random.default_rng(0)
 
     def gains(part: _Slice, sums: Floats) -> Floats:
-        totals, padding = _totals(sums)
-        result = part.documents @ _log_probabilities(sums, background)
-        others = (totals[part.labels] - part.totals).clip(0) + padding
-        entries = sums.take(part.offsets + np.repeat(part.labels, part.lengths))
-        entries -= part.documents.data
-        np.maximum(entries, 0, out=entries)
-        entries += background.take(part.documents.indices) * np.repeat(others + padding, part.lengths)
-        np.log(entries, out=entries)
-        entries *= part.documents.data
-        result[part.rows, part.labels] = (
-            row_sums(part.documents, entries) - part.totals * np.log(others) + inertia
-        )
+        smoothing = Smoothing.of(background, sums, prior)
+        result = part.documents @ smoothing.table(sums)
+        result[part.rows, part.labels] = _left_out(part, sums, smoothing) + inertia * part.totals
+        if temperature:  # Gumbel noise
+            result -= temperature * np.log(random.standard_exponential(result.shape, np.float32) + 1e-20)
         return result
 
     return _reassign(counts, labels, sweeps, gains)
 
 
-def log_probabilities(counts: csr_array, labels: Labels, count: int | None = None) -> Floats:
-    """(terms, clusters): the log of an even mix of each cluster's terms and the background."""
-    return _log_probabilities(cluster_sums(counts, labels, count), _background(counts)) - np.float32(
-        np.log(2)
-    )
+def information(counts: csr_array, labels: Labels) -> float:
+    """What a document's cluster tells of each of its words, in nats, leaving the document out."""
+    background = background_of(counts)
+
+    def likelihood(labels: Labels) -> float:
+        sums = cluster_sums(counts, labels)
+        return _left_out(_Slice(counts, labels, sums.shape[1]), sums, Smoothing.of(background, sums)).sum()
+
+    return float((likelihood(labels) - likelihood(np.zeros_like(labels))) / counts.data.sum())
 
 
-def _background(counts: csr_array) -> Floats:
-    flattened = counts.sum(axis=0).clip(1e-6) ** BACKGROUND_POWER
-    return (flattened / flattened.sum()).astype(np.float32)
-
-
-def _totals(sums: Floats) -> tuple[Floats, float]:
-    totals = np.ones(len(sums), np.float32) @ sums
-    return totals, float(BACKGROUND_MASS * totals.mean()) + 1e-6
-
-
-def _log_probabilities(sums: Floats, background: Floats) -> Floats:
-    totals, padding = _totals(sums)
-    table = np.maximum(sums, 0)
-    table += background[:, None] * (totals + 2 * padding)
-    table *= 1 / (totals + padding)
-    return np.log(table, out=table)
+def _left_out(part: _Slice, sums: Floats, smoothing: Smoothing) -> Floats:
+    """Each document's log-likelihood under the rest of its own cluster."""
+    documents, totals = part.documents, (smoothing.totals[part.labels] - part.totals).clip(0)
+    others = sums.take(part.offsets + np.repeat(part.labels, part.lengths)) - documents.data
+    lifts = smoothing.lifts(others, documents.indices, np.repeat(totals, part.lengths))
+    return row_sums(documents, lifts * documents.data) + part.totals * smoothing.offsets(totals)
 
 
 def _cohesion_gains(part: _Slice, sums: Floats) -> Floats:

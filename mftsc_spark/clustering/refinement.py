@@ -1,8 +1,7 @@
 """From initial clusters to k good ones: pilot runs, term weights, base clusterings, consensus, polish."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
 
@@ -10,12 +9,13 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from mftsc_spark.clustering.consensus import consensus
+from mftsc_spark.clustering.levels import broad_k, supported_k
 from mftsc_spark.clustering.linkage import Gram
-from mftsc_spark.clustering.natural_k import natural_k
-from mftsc_spark.clustering.pilot import MOST_FINE, Subsample, merge_down
+from mftsc_spark.clustering.pilot import MOST_FINE, Subsample, merge_down, side_by_side
 from mftsc_spark.clustering.reassignment import reassign_by_likelihood
-from mftsc_spark.clustering.term_weights import by_mutual_information
-from mftsc_spark.features.matrices import Floats, Labels, renumber
+from mftsc_spark.clustering.smoothing import PRIOR
+from mftsc_spark.clustering.term_weights import by_mutual_information, by_support
+from mftsc_spark.features.matrices import Floats, Labels, groups_of, renumber, scale_columns, unit_rows
 from mftsc_spark.features.training import TrainingSet
 from mftsc_spark.features.vectors import Vectors
 from mftsc_spark.settings.fit_settings import ClusteringSettings
@@ -24,19 +24,26 @@ PILOTS = 2  # so that a term is not weighed by one run's accidents; they serve a
 FINE_PER_CLUSTER = (3, 2, 4)  # for each fit in turn, so that their mistakes differ
 SPARE_FINE = 6  # more, which leaves even a k of 2 something to merge
 FINE_WITHOUT_K, FINE_GROWTH = 100, 0.6  # at most so many, and no more than the documents to this power
-POLISH_SWEEPS = 20  # a bound on the time; most corpora come to rest sooner
-SKEW_WEIGHTS = ((1.6, 2.1), (0.1, 2.5))  # from the largest cluster over the average, to affinity's weight
-THREADS = 2  # fits side by side; each holds a subsample and its cluster sums
+# The polish's temperatures, and the most sweeps at each. Short texts that share one word hold each other in
+# the wrong cluster, until chance takes a few out together.
+ANNEALING = ((0.55, 8), (0.35, 4), (0, 10))
+# Affinity's weight follows the lesser of two signs of skew: cohesion's largest cluster over the average, and
+# the share of affinity's own largest.
+UNEVEN, DOMINANT, SKEW_WEIGHTS = (1.6, 2.1), (0.15, 0.3), (0.1, 2.5)
+SETTLING_SWEEPS = 2  # for a base clustering by affinity, whose documents have not moved since they were fine
 
 
-def by_skew(by_cohesion: Sequence[Labels]) -> float:
+def by_skew(by_cohesion: Sequence[Labels], by_affinity: Sequence[Labels]) -> float:
     """Classes are skewed when even the rule that likes even sizes ends with one large cluster."""
-    largest = np.median([np.bincount(labels).max() / np.bincount(labels).mean() for labels in by_cohesion])
-    return float(np.interp(largest, *SKEW_WEIGHTS))
+    uneven = np.median([np.bincount(labels).max() / np.bincount(labels).mean() for labels in by_cohesion])
+    dominant = np.median([np.bincount(labels).max() / len(labels) for labels in by_affinity])
+    return float(min(np.interp(uneven, UNEVEN, SKEW_WEIGHTS), np.interp(dominant, DOMINANT, SKEW_WEIGHTS)))
 
 
 def by_likelihood(counts: csr_array, labels: Labels) -> Labels:
-    return reassign_by_likelihood(counts, labels, POLISH_SWEEPS)
+    for temperature, sweeps in ANNEALING:
+        labels = reassign_by_likelihood(counts, labels, sweeps, prior=PRIOR, temperature=temperature)
+    return labels
 
 
 @dataclass(frozen=True)
@@ -44,7 +51,7 @@ class Stages:
     """Give `fit` another function for any of these to swap that stage, as the ablation does."""
 
     term_weights: Callable[[csr_array, list[Labels]], Floats] = by_mutual_information
-    affinity_weight: Callable[[Sequence[Labels]], float] = by_skew
+    affinity_weight: Callable[[Sequence[Labels], Sequence[Labels]], float] = by_skew
     consensus: Callable[[Sequence[Labels], Sequence[float], int, int], Labels] = consensus
     polish: Callable[[csr_array, Labels], Labels] = by_likelihood
 
@@ -55,6 +62,7 @@ class Refinement:
 
     vectors: Vectors  # with the term weights applied
     term_weights: Floats
+    idf: Floats
     initial: Labels
     pilots: list[Labels]  # fine clusters
     distinct: int  # the rows after this many are duplicates
@@ -66,43 +74,61 @@ class Refinement:
         cls, training: TrainingSet, initial: Labels, settings: ClusteringSettings, stages: Stages
     ) -> Self:
         vectors, initial = training.vectors.take(training.repeats), renumber(initial)[training.repeats]
+        support = by_support(vectors.weighted_counts)
+        vectors = vectors.reweighted(support)
 
         def pilot_run(fit: int) -> Labels:
             return _subsample(vectors, settings.k, settings.seed, fit).fine_clusters(initial)
 
-        with ThreadPoolExecutor(THREADS) as pool:
-            pilots = list(pool.map(pilot_run, range(PILOTS)))
+        pilots = side_by_side(pilot_run, PILOTS)
         weights = stages.term_weights(vectors.weighted_counts, pilots)
-        return cls(vectors.reweighted(weights), weights, initial, pilots, len(training), settings, stages)
+        vectors, idf = vectors.reweighted(weights), training.vocabulary.idf
+        return cls(vectors, weights * support, idf, initial, pilots, len(training), settings, stages)
 
     def clusters(self) -> Labels:
         """At most k clusters; fewer only where documents are too few or too alike."""
-        k, fits = self.settings.k or self.natural_k(), self.settings.fits
-        fits = fits if k <= MOST_FINE // 2 else min(fits, PILOTS)  # so many clusters make each fit slow
-        with ThreadPoolExecutor(THREADS) as pool:
-            even, skewed = zip(*pool.map(partial(self._base_clusterings, k), range(fits)), strict=True)
-        # A k of our own choosing came from affinities, so then they count in full.
-        weight = max(self.stages.affinity_weight(even), 0 if self.settings.k else 1)
-        weights = [1.0] * fits + [weight] * fits
-        return self.polish(self.stages.consensus(even + skewed, weights, k, self.settings.seed))
+        if k := self.settings.k:
+            return self._consensus(k)
+        broad = round(np.mean([broad_k(self.vectors.tfidf, fine, self.distinct) for fine in self.pilots]))
+        rows = np.arange(self.distinct)
+        pilots = [renumber(fine[rows]) for fine in self.pilots]
+        k = supported_k(self.vectors.take(rows), self.initial[rows], pilots, broad, self.settings.seed)
+        return self._consensus(k, least_affinity=k == broad)  # a k from affinities lets them count in full
+
+    def clusters_within(self, parts: Labels) -> Labels:
+        """The `clusters` of each part of the documents, found as if it were the whole corpus."""
+        labels = np.full(len(parts), -1)
+        for rows in groups_of(parts, parts.max() + 1):
+            part = replace(
+                self,
+                vectors=self.vectors.take(rows),
+                initial=renumber(self.initial[rows]),
+                pilots=[renumber(fine[rows]) for fine in self.pilots],
+                distinct=int((rows < self.distinct).sum()),
+            )
+            labels[rows] = labels.max() + 1 + part.clusters()
+        return self.polish(labels)
 
     def polish(self, labels: Labels) -> Labels:
         return self.stages.polish(self.vectors.weighted_counts, labels)
 
-    def natural_k(self) -> int:
-        return round(np.mean([natural_k(self.vectors.tfidf, fine, self.distinct) for fine in self.pilots]))
+    def _consensus(self, k: int, least_affinity: float = 0) -> Labels:
+        fits = self.settings.fits if k <= MOST_FINE // 2 else min(self.settings.fits, PILOTS)  # each is slow
+        # A large class is held together by words so common that idf would all but silence them.
+        tf = unit_rows(scale_columns(self.vectors.tfidf, 1 / self.idf.clip(1e-3)))
+        even, skewed = zip(*side_by_side(partial(self._base_clusterings, k, tf), fits), strict=True)
+        weights = [1.0] * fits + [max(self.stages.affinity_weight(even, skewed), least_affinity)] * fits
+        return self.polish(self.stages.consensus(even + skewed, weights, k, self.settings.seed))
 
-    def _base_clusterings(self, k: int, fit: int) -> tuple[Labels, Labels]:
+    def _base_clusterings(self, k: int, tf: csr_array, fit: int) -> tuple[Labels, Labels]:
         """One fit, merged to k by cohesion, which suits even classes, and by affinity, for skewed ones."""
-        subsample = _subsample(self.vectors, k, self.settings.seed, fit)
-        fine = self.pilots[fit] if fit < PILOTS else subsample.fine_clusters(self.initial)
-        gram = Gram.of(self.vectors.tfidf, fine)
-        coarse = gram.by_cohesion().cut(3 * k // 2)[
-            fine[subsample.rows]
-        ]  # documents move before the last merges
-        return subsample.extended(merge_down(subsample.vectors.tfidf, coarse, k)), gram.by_affinity().cut(k)[
-            fine
-        ]
+        vectors, subsample = self.vectors, _subsample(self.vectors, k, self.settings.seed, fit)
+        is_piloted = fit < PILOTS and (self.settings.k or self.pilots[fit].max() >= 2 * k)
+        fine = self.pilots[fit] if is_piloted else subsample.fine_clusters(self.initial)
+        coarse = Gram.of(vectors.tfidf, fine).by_cohesion().cut(3 * k // 2)  # documents move before the rest
+        even = subsample.extended(merge_down(subsample.vectors.tfidf, coarse[fine[subsample.rows]], k))
+        skewed = Gram.of(tf, fine).by_affinity().cut(k)[fine]
+        return even, reassign_by_likelihood(vectors.weighted_counts, skewed, SETTLING_SWEEPS, prior=PRIOR)
 
 
 def _subsample(vectors: Vectors, k: int | None, seed: int, fit: int) -> Subsample:

@@ -1,4 +1,4 @@
-"""Which terms matter: those whose documents gather in few clusters."""
+"""Which terms matter: those that several documents hold, and whose documents gather in few clusters."""
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -7,7 +7,14 @@ from mftsc_spark.features.matrices import Floats, Labels, binary, cluster_sums, 
 
 POWER = 0.25  # pilot runs make mistakes, so they only tilt the weights
 FLOOR = 0.1  # of the usual information, added so that no term is silenced
+HALF_WEIGHT = 3  # a term in so many documents counts half
 PRIOR = 2  # documents' worth of chance in each estimate, which a rare term cannot outweigh
+
+
+def by_support(counts: csr_array) -> Floats:
+    """Below 1 for a rare term. Enough of those can be grouped by chance to outvote a common, telling one."""
+    frequencies = document_frequencies(counts).clip(1)
+    return (frequencies / (frequencies + HALF_WEIGHT)).astype(np.float32)
 
 
 def by_mutual_information(counts: csr_array, clusterings: list[Labels]) -> Floats:

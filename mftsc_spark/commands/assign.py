@@ -22,4 +22,4 @@ def assign(spark: SparkSession, model_path: str, inputs: Sequence[str], settings
         settings = settings.model_copy(update={"quotes": settings.quotes and model.settings["quotes"]})
         with begin_run(spark, settings, "assign") as run:
             topics, record = assign_and_count(run, documents, model, settings)
-            return publish_topics(run, documents, topics, record.but(model=model.stored.checksum), seconds)
+            return publish_topics(run, documents, topics, record.but(model=stored.checksum), seconds)

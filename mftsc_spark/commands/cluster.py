@@ -1,8 +1,7 @@
 """`mftsc cluster`: read, fit, assign every row, publish."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
-from itertools import chain, count
 
 import pyarrow as pa
 
@@ -19,6 +18,7 @@ from mftsc_spark.spark.saved_files import read_files
 from mftsc_spark.spark.session import SparkSession
 from mftsc_spark.stages import stage, timed_stages
 from mftsc_spark.topics.changes import changes_between
+from mftsc_spark.topics.new_ids import NewIds
 
 TERM_SETS = pa.schema([("terms", pa.list_(pa.string())), ("support", pa.int64()), ("estimated", pa.bool_())])
 
@@ -29,21 +29,23 @@ def cluster(spark: SparkSession, inputs: Sequence[str], settings: ClusterSetting
             documents = read_documents(spark, inputs, settings, out=settings.out)
             documents.cache_if_slow_to_read()
         with begin_run(spark, settings, "cluster") as run:
-            lineage_id, new_ids, next_id = _lineage(run, settings.fresh)
+            lineage_id, new_ids = _lineage(run, settings.fresh)
             earlier = None
             if run.parent:
                 stored = StoredModel.read(partial(read_files, spark, run.parent.path.uri), "model/")
-                earlier = TopicModel.from_stored(stored).renamed(read_names(run.out, lineage_id))
+                earlier = TopicModel.from_stored(stored, new_ids).renamed(read_names(run.out, lineage_id))
             fit = fit_frame(documents.frame, settings, earlier, new_ids)
             topics, record = assign_and_count(run, documents, fit.model, settings)
 
-            known = {topic.cluster_id for topic in earlier.known.topics} if earlier else set()
             lineage = Lineage(
                 id=lineage_id,
-                new_cluster_ids=[topic.cluster_id for topic in topics if topic.cluster_id not in known],
-                next_cluster_id=max(next_id, fit.model.known.next_id),
+                new_cluster_ids=new_ids.given_topics,
+                new_node_ids=new_ids.given_others,
+                next_cluster_id=new_ids.next_id,
             )
-            changes = run.parent and changes_between(run.parent.topics(), topics, fit.regrouping)
+            changes = (
+                run.parent and fit.regrouping and changes_between(run.parent.topics(), topics, fit.regrouping)
+            )
             for name, data in fit.model.stored.files().items():
                 (run.path / "model" / name).write(data)
             write_table(run, "term_sets", pa.Table.from_pylist(list(map(dict, fit.term_sets)), TERM_SETS))
@@ -52,17 +54,18 @@ def cluster(spark: SparkSession, inputs: Sequence[str], settings: ClusterSetting
             )
 
 
-def _lineage(run: PendingRun, fresh: bool) -> tuple[str, Iterator[int], int]:
-    """The line of runs that share cluster ids, the ids that this run may give out, and the first unused.
+def _lineage(run: PendingRun, fresh: bool) -> tuple[str, NewIds]:
+    """The line of runs that share ids, and the ids that this run may give out.
 
     A repeat gives out the ids that it gave before. A backfill must not use any that later runs have.
     """
     relative = None if fresh else run.parent or run.replaces or next(iter(run.published), None)
     if relative is None:
-        return run.run_id, count(), 0
+        return run.run_id, NewIds()
     lineage_id, repeated = relative.lineage().id, [run.replaces.lineage()] if run.replaces else []
     # Each run passes the highest id on, except that a backfill cannot pass it to the runs after it.
     lineages = [*(each.lineage() for each in run.published), *repeated]
     next_id = max(each.next_cluster_id for each in lineages if each.id == lineage_id)
-    again = [number for each in repeated if each.id == lineage_id for number in each.new_cluster_ids]
-    return lineage_id, chain(again, count(next_id)), next_id
+    if repeated and repeated[0].id == lineage_id:
+        return lineage_id, NewIds(next_id, repeated[0].new_cluster_ids, repeated[0].new_node_ids)
+    return lineage_id, NewIds(next_id)

@@ -14,6 +14,7 @@ from mftsc_spark.commands import summary
 from mftsc_spark.errors import NO_ROWS, UserError
 from mftsc_spark.model import TopicModel
 from mftsc_spark.model_format import FORMAT_VERSION, parquet_bytes
+from mftsc_spark.report.branches import nested
 from mftsc_spark.report.page import render_page
 from mftsc_spark.report.record import RunRecord
 from mftsc_spark.settings.command_settings import AssignSettings, RunSettings
@@ -23,7 +24,6 @@ from mftsc_spark.spark.inputs.document_frame import DocumentFrame
 from mftsc_spark.spark.runs.pending_run import PendingRun
 from mftsc_spark.stages import stage
 from mftsc_spark.topics.topic import Topic
-from mftsc_spark.topics.tree import nested_tree
 
 CLUSTERS = pa.schema(
     [
@@ -33,6 +33,7 @@ CLUSTERS = pa.schema(
         ("terms", pa.list_(pa.string())),
     ]
 ).insert(0, pa.field("run_id", pa.string()))
+SUBTOPICS = CLUSTERS.insert(1, pa.field("subtopic_id", pa.int32()))
 _PASSWORD = re.compile(r"(?<=://)([^/@:\s\"]*):[^/@\s\"]*@")
 
 
@@ -64,9 +65,7 @@ def assign_and_count(
 ) -> tuple[list[Topic], RunRecord]:
     """Write one row for each input row. Returns the topics with exact sizes, and the record so far."""
     with stage("assign"):
-        write_assignments(
-            documents, model.predictor, run.run_id, settings.explain, str(run.path / "assignments")
-        )
+        write_assignments(documents, model.predictor, run.run_id, settings, str(run.path / "assignments"))
     with stage("count"):
         written, source = run.frame("assignments"), documents.record
         cells = tally.count_cells(written)
@@ -77,7 +76,7 @@ def assign_and_count(
             counts_by_status=statuses,
             separation=summary.separation(cells, model.record.expected_poor_fit_share),
             fit=model.record,
-            tree=nested_tree(topics, model.merges),
+            tree=nested(model.tree, topics),
         )
         if source.label_column and source.columns.label:
             counts = tally.count_labels(written, source.label_column)
@@ -111,9 +110,10 @@ def publish_topics(
 ) -> Outcome:
     with stage("report"):
         clusters = [topic.as_json() for topic in topics]
-        write_table(
-            run, "clusters", pa.Table.from_pylist([{"run_id": run.run_id, **c} for c in clusters], CLUSTERS)
-        )
+        rows = [{"run_id": run.run_id, **cluster} for cluster in clusters]
+        write_table(run, "clusters", pa.Table.from_pylist(rows, CLUSTERS))
+        parts = [row | subtopic for row in rows for subtopic in row["subtopics"]]
+        write_table(run, "subtopics", pa.Table.from_pylist(parts, SUBTOPICS))
         write_json(run, "clusters.json", clusters)
         (run.path / "report.html").write(render_page(topics, record.but(stage_seconds=seconds)).encode())
     return publish(run, documents, topics, record.but(stage_seconds=seconds), "report.html")

@@ -39,12 +39,13 @@ def separation(cells: list[Cell], expected_poor_fit_share: float) -> Separation:
     rows, tenths = statuses(cells), Counter[int | None]()
     for cell in cells:
         tenths[cell.tenth] += cell.rows * (cell.status == "assigned")
-    poor = tenths[-1] + rows["no_known_terms"]
+    unplaced = rows["no_known_terms"] + rows["no_topic"]
+    poor = tenths[-1] + unplaced
     return Separation(
         mean_score=round(sum(cell.thousandths or 0 for cell in cells) / max(rows["assigned"], 1) / 1000, 3),
         score_histogram=[tenths[-1] + tenths[0], *(tenths[tenth] for tenth in range(1, 10))],
         poor_fit_rows=poor,
-        poor_fit_share=round(poor / max(rows["assigned"] + rows["no_known_terms"], 1), 4),
+        poor_fit_share=round(poor / max(rows["assigned"] + unplaced, 1), 4),
         expected_poor_fit_share=expected_poor_fit_share,
     )
 

@@ -20,6 +20,7 @@ class Status(IntEnum):
     NO_KNOWN_TERMS = 2
     TOO_LARGE = 3
     UNREADABLE = 4
+    NO_TOPIC = 5
 
 
 STATUS_NAMES = [status.name.lower() for status in Status]

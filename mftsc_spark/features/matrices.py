@@ -55,6 +55,16 @@ def document_frequencies(matrix: csr_array) -> NDArray[np.intp]:
     return np.bincount(matrix.indices, minlength=matrix.shape[1])
 
 
+def used_columns(matrix: csr_array) -> tuple[NDArray[np.intp], csr_array]:
+    """The columns that have an entry, and the matrix over only those."""
+    is_used = np.zeros(matrix.shape[1], bool)
+    is_used[matrix.indices] = True
+    columns, places = np.flatnonzero(is_used), np.empty(matrix.shape[1], np.int32)
+    places[columns] = np.arange(len(columns))
+    entries = (matrix.data.astype(np.float32, copy=False), places.take(matrix.indices), matrix.indptr)
+    return columns, csr_array(entries, (matrix.shape[0], len(columns)))
+
+
 def strongest(matrix: csr_array, count: int) -> csr_array:
     """Each row's `count` largest entries, all positive; ties go to the earlier entry."""
     rows = entry_rows(matrix)

@@ -11,7 +11,14 @@ from scipy.sparse import csr_array
 from mftsc_spark.errors import UserError
 from mftsc_spark.features.boilerplate import find_boilerplate, without_boilerplate
 from mftsc_spark.features.documents import Documents
-from mftsc_spark.features.matrices import Labels, binary, document_frequencies, keep_entries, row_sums
+from mftsc_spark.features.matrices import (
+    Labels,
+    binary,
+    document_frequencies,
+    keep_entries,
+    renumber,
+    row_sums,
+)
 from mftsc_spark.features.sample import Sample
 from mftsc_spark.features.vectors import Vectors
 from mftsc_spark.features.vocabulary import UNKNOWN, Columns, Features, Vocabulary
@@ -19,12 +26,10 @@ from mftsc_spark.settings.fit_settings import FitSettings
 from mftsc_spark.text.lexicon import is_topical
 from mftsc_spark.text.tokenizer import TermCounts, TokenizedTexts, Tokenizer, commonest_forms
 
-MOST_WEIGHTS = 16_000_000  # terms times clusters: 64 MB in each worker
 TINY_CORPUS = 300  # texts; so few cannot spare even the terms that occur once
 SHORT_TEXT = 40  # terms; in longer texts, stop-word features add style and not subject
-MOST_REPEATS = (
-    0.2  # of the documents: what one much-repeated text may weigh, so that it cannot drown the rest
-)
+MOST_REPEATS = 0.2  # of the documents: what one much-repeated text may weigh, so that it drowns no others
+FEWEST_OF_A_LANGUAGE = 100  # documents; fewer cannot show topics of their own
 
 
 @dataclass(frozen=True)
@@ -50,6 +55,12 @@ class TrainingSet:
         each = np.arange(len(self))
         return np.concatenate([each, each.repeat(extra.round().astype(int))])
 
+    def languages(self) -> Labels:
+        """Each document's. One that few have counts as the commonest."""
+        groups = self.vocabulary.tokenizer.language_groups(self.documents.texts)
+        sizes = np.bincount(groups)
+        return renumber(np.where(sizes[groups] >= FEWEST_OF_A_LANGUAGE, groups, sizes.argmax()))
+
 
 def encode(
     sample: Sample, tokenizer: Tokenizer, settings: FitSettings, required: Sequence[str]
@@ -58,8 +69,7 @@ def encode(
     tokenizer, k = replace(tokenizer, detailed=True), settings.k or 1
     tokenized = tokenizer.tokenize(sample.documents.texts)
     frequencies = _frequencies(tokenized.count(), sample.documents.weights)
-    commonest = sorted(frequencies, key=lambda term: (-frequencies[term], term))
-    commonest = commonest[: min(settings.max_terms, MOST_WEIGHTS // k)]
+    commonest = sorted(frequencies, key=lambda term: (-frequencies[term], term))[: settings.max_terms]
     if len(sample.rows) >= TINY_CORPUS:
         shared = [term for term in commonest if frequencies[term] > 1]
         training = _over({*shared, *required}, sample, tokenizer, tokenized)
@@ -102,7 +112,7 @@ def _over(chosen: set[str], sample: Sample, tokenizer: Tokenizer, tokenized: Tok
         for each in (sample.rows, sample.documents.weights)
     )
     return TrainingSet(
-        Vocabulary(tokenizer, terms, written, idf.astype(np.float32), boilerplate),
+        Vocabulary(tokenizer.pinned(tokenized, terms), terms, written, idf.astype(np.float32), boilerplate),
         replace(sample.documents.take(first), weights=copies.astype(np.int64)),
         features,
         rows.astype(float),

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
+from mftsc_spark.clustering.levels import broad_k
 from mftsc_spark.clustering.linkage import Gram
-from mftsc_spark.clustering.natural_k import natural_k
 from mftsc_spark.clustering.pilot import centroids_of, nearest
 from mftsc_spark.features.matrices import (
     Labels,
@@ -60,7 +60,7 @@ class Cohesive:
     def classifier(self, training: TrainingSet, start: Start) -> Classifier:
         """The initial clusters, merged to k."""
         tfidf, initial = training.vectors.tfidf[training.repeats], start.labels[training.repeats]
-        k = self.settings.k or natural_k(tfidf, initial, len(training))
+        k = self.settings.k or broad_k(tfidf, initial, len(training))
         labels = Gram.of(tfidf, initial).by_cohesion().cut(k)[start.labels]
         return train_classifier(training, labels, self.settings.k, np.ones(tfidf.shape[1], np.float32))
 

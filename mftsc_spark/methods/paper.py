@@ -13,9 +13,8 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from mftsc_spark.clustering.linkage import Merges
-from mftsc_spark.clustering.reassignment import log_probabilities
 from mftsc_spark.errors import UserError
-from mftsc_spark.features.matrices import Floats, Labels
+from mftsc_spark.features.matrices import Floats, Labels, members
 from mftsc_spark.features.sample import Sample
 from mftsc_spark.features.training import TrainingSet
 from mftsc_spark.features.vocabulary import Features
@@ -24,7 +23,7 @@ from mftsc_spark.records import Record
 from mftsc_spark.settings.fit_settings import FitSettings, MiningSettings
 from mftsc_spark.termsets.mined import Mined, MiningRecord
 from mftsc_spark.termsets.term_sets import TermSets
-from mftsc_spark.topics.classifier import Classifier, for_counts
+from mftsc_spark.topics.classifier import Classifier, Likelihoods
 
 log = logging.getLogger(__name__)
 
@@ -81,11 +80,12 @@ class RuleClassifier(Classifier):
         scores = self.rule.scores(features.raw_counts[:, self.columns])
         return np.where(scores.max(axis=1) > -np.inf, scores.argmax(axis=1), likelihoods.argmax(axis=1))
 
+    def deciding_weights(self, terms: NDArray[np.integer]) -> Floats:
+        return members(self.columns, len(self.is_known))[terms] @ self._term_weights
+
     @cached_property
-    def deciding_weights(self) -> Floats:
-        weights = np.zeros_like(self.weights)
-        weights[self.columns] = self.rule.term_weights()
-        return weights
+    def _term_weights(self) -> Floats:
+        return self.rule.term_weights()
 
 
 class PaperRecord(Record):
@@ -155,9 +155,12 @@ class Paper(ABC):
         columns = np.array([training.vocabulary.columns[term] for term in self.terms])
         scores = self.rule.scores(training.features.raw_counts[:, columns])
         decided = np.flatnonzero(scores.max(axis=1) > -np.inf)
-        counts = training.vectors.weighted_counts[decided]
-        weights = log_probabilities(counts, scores.argmax(axis=1)[decided], scores.shape[1])
-        return RuleClassifier(for_counts(weights, training), training.vocabulary.is_known, self.rule, columns)
+        sums = (
+            members(scores.argmax(axis=1)[decided], scores.shape[1])
+            @ training.vectors.weighted_counts[decided]
+        )
+        likelihoods = Likelihoods.of(sums, training.vocabulary.count_weights)
+        return RuleClassifier(likelihoods, training.vocabulary.is_known, self.rule, columns)
 
 
 def _supports_to_try(settings: FitSettings, rows: int) -> Iterator[MiningSettings]:

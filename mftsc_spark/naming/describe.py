@@ -10,61 +10,87 @@ from mftsc_spark.naming.names import Group, Namer, name_key
 from mftsc_spark.naming.phrases import Wording
 from mftsc_spark.topics.predictor import Predictor
 from mftsc_spark.topics.topic import Neighbour, Subtopic, TermSet, Topic
+from mftsc_spark.topics.tree import Level, TopicTree
 
 TERMS, SUBTOPIC_TERMS, NEAREST = 15, 6, 3
-NAME_PHRASES, SUBTOPIC_PHRASES = 3, 2
+PHRASES = {Level.THEME: 2, Level.TOPIC: 3, Level.SUBTOPIC: 2}
 
 
-def describe_topics(
-    training: TrainingSet,
-    predictor: Predictor,
-    term_sets: list[list[TermSet]],
-    gram: Gram,
-    kept_names: dict[int, str],
-    quotes: bool,
-) -> list[Topic]:
-    """In the order of their ids. `kept_names`, by cluster id, are not made anew."""
-    vocabulary, ids = training.vocabulary, predictor.cluster_ids.tolist()
-    found = predictor.predict(training.features)
-    wording = Wording(vocabulary.tokenizer, training.documents.texts)
-    namer, examples = Namer(vocabulary, wording), Examples(training, predictor, found, wording)
-    presence = scale_columns(binary(training.features.counts), vocabulary.idf > 0)
-    everywhere = document_frequencies(presence[training.repeats])
-    affinities = gram.affinities()
-    taken = {name_key(name) for name in kept_names.values()}
-
-    def subtopics(rows: Labels, name: str) -> list[Subtopic]:
-        around, siblings, parts = document_frequencies(presence[rows]), set[str](), []
-        numbers = np.unique(found.subtopic[rows])
-        for number in numbers.tolist():
-            group = Group(presence, rows[found.subtopic[rows] == number], around, len(rows))
-            title = namer.name(group, siblings, SUBTOPIC_PHRASES) if len(numbers) > 1 else name
-            size, terms = round(training.rows[np.unique(group.rows)].sum()), namer.terms(group)
-            parts.append(Subtopic(subtopic_id=number, name=title, size=size, terms=terms[:SUBTOPIC_TERMS]))
-        return parts
-
-    def nearest(number: int) -> list[Neighbour]:
-        others = [other for other in np.argsort(-affinities[number], kind="stable") if other != number]
-        similarities = affinities[number].tolist()
-        return [Neighbour(cluster_id=ids[o], similarity=round(similarities[o], 3)) for o in others[:NEAREST]]
-
-    topics, groups = [], groups_of(found.cluster[training.repeats], len(ids))
-    for number in np.argsort(-np.bincount(found.cluster, training.rows, len(ids)), kind="stable").tolist():
-        group = Group(presence, training.repeats[groups[number]], everywhere, len(training.repeats))
-        name = kept_names.get(ids[number]) or namer.name(group, taken, NAME_PHRASES)
-        rows = np.unique(group.rows)
-        size = training.rows[rows].sum()
-        topic = Topic(
-            cluster_id=ids[number],
-            name=name,
-            size=round(size),
-            mean_score=round(float(training.rows[rows] @ found.score[rows] / max(size, 1)), 3),
-            terms=namer.terms(group)[:TERMS],
-            term_sets=term_sets[number],
-            examples=examples.typical(rows) if quotes else [],
-            borderline=examples.borderline(rows) if quotes else [],
-            subtopics=subtopics(group.rows, name),
-            nearest=nearest(number),
+class Describer:
+    def __init__(self, training: TrainingSet, tree: TopicTree, predictor: Predictor) -> None:
+        vocabulary, found = training.vocabulary, predictor.predict(training.features)
+        wording = Wording(vocabulary.tokenizer, training.documents.texts)
+        self._training, self._tree, self._score = training, tree, found.score
+        self._namer, self._examples = (
+            Namer(vocabulary, wording),
+            Examples(training, predictor, found, wording),
         )
-        topics.append(topic)
-    return sorted(topics, key=lambda topic: topic.cluster_id)
+        self._presence = scale_columns(binary(training.features.counts), vocabulary.idf > 0)
+        self._themes = self._groups(Level.THEME, tree.parents(Level.TOPIC)[found.cluster])
+        self._topics = self._groups(Level.TOPIC, found.cluster)
+        self._children = groups_of(tree.parents(Level.SUBTOPIC), len(self._topics))
+        self._subtopics = [
+            part
+            for topic, numbers in zip(self._topics, self._children, strict=True)
+            for part in self._parts(topic.rows, found.subtopic[topic.rows] - numbers[0], len(numbers))
+        ]
+
+    def named_tree(self) -> TopicTree:
+        """A node keeps the name that it has, unless a larger sibling has it too."""
+        tree, names = self._tree, self._names(Level.TOPIC, self._topics, np.arange(len(self._topics)))
+        for numbers in self._children:
+            names |= self._names(Level.SUBTOPIC, self._subtopics, numbers)
+        names |= self._names(Level.THEME, self._themes, np.arange(len(self._themes)))
+        return tree.renamed(names)
+
+    def topics(
+        self, tree: TopicTree, term_sets: list[list[TermSet]], gram: Gram, quotes: bool
+    ) -> list[Topic]:
+        """In the order of their ids."""
+        topics, ids, affinities = [], tree.ids(Level.TOPIC).tolist(), gram.affinities()
+        for number, (node, group) in enumerate(zip(tree.levels[Level.TOPIC], self._topics, strict=True)):
+            rows, similarities = np.unique(group.rows), affinities[number].round(3).tolist()
+            others = [other for other in np.argsort(-affinities[number], kind="stable") if other != number]
+            weights = self._training.rows[rows]
+            topic = Topic(
+                cluster_id=node.id,
+                name=node.name,
+                size=self._size(group),
+                mean_score=round(float(weights @ self._score[rows] / max(weights.sum(), 1)), 3),
+                terms=self._namer.terms(group)[:TERMS],
+                term_sets=term_sets[number],
+                examples=self._examples.typical(rows) if quotes else [],
+                borderline=self._examples.borderline(rows) if quotes else [],
+                subtopics=[self._subtopic(tree, child) for child in self._children[number]],
+                nearest=[Neighbour(cluster_id=ids[o], similarity=similarities[o]) for o in others[:NEAREST]],
+                theme_id=node.parent,
+            )
+            topics.append(topic)
+        return sorted(topics, key=lambda topic: topic.cluster_id)
+
+    def _subtopic(self, tree: TopicTree, number: int) -> Subtopic:
+        node, group = tree.levels[Level.SUBTOPIC][number], self._subtopics[number]
+        terms = self._namer.terms(group)[:SUBTOPIC_TERMS]
+        return Subtopic(subtopic_id=node.id, name=node.name, size=self._size(group), terms=terms)
+
+    def _names(self, level: Level, groups: list[Group], numbers: Labels) -> dict[int, str]:
+        largest_first = sorted(numbers.tolist(), key=lambda number: -self._size(groups[number]))
+        nodes, names, taken = self._tree.levels[level], {}, set[str]()
+        for number in sorted(largest_first, key=lambda number: not nodes[number].name):
+            name = nodes[number].name
+            if not name or name_key(name) in taken:
+                name = self._namer.name(groups[number], taken, PHRASES[level])
+            names[nodes[number].id] = name
+            taken.add(name_key(name))
+        return names
+
+    def _groups(self, level: Level, labels: Labels) -> list[Group]:
+        repeats = self._training.repeats
+        return self._parts(repeats, labels[repeats], len(self._tree.levels[level]))
+
+    def _parts(self, rows: Labels, labels: Labels, count: int) -> list[Group]:
+        around = document_frequencies(self._presence[rows])
+        return [Group(self._presence, rows[part], around, len(rows)) for part in groups_of(labels, count)]
+
+    def _size(self, group: Group) -> int:
+        return round(self._training.rows[np.unique(group.rows)].sum())

@@ -27,9 +27,7 @@ def render_page(found: list[Topic], run: RunRecord) -> str:
     topics = ranked(found, timeline)
     families = lay_out(topics, run.tree)
     rising, falling = moving(topics, "rising"), moving(topics, "falling")
-    colours = {
-        tile.topic.cluster_id: colour for colour, family in enumerate(families) for tile in family.tiles
-    }
+    colours = {tile.topic.cluster_id: family.colour for family in families for tile in family.tiles}
     lines = rising[:4] + falling[:2] or topics[:MOST_LINES]
     page = _template().render(
         run=run,

@@ -6,9 +6,10 @@ from pydantic import ConfigDict, JsonValue
 
 from mftsc_spark.clustering.evaluation import Scores
 from mftsc_spark.records import Record
+from mftsc_spark.report.branches import Branch
+from mftsc_spark.settings.fit_settings import Detail
 from mftsc_spark.termsets.mined import MiningRecord
 from mftsc_spark.topics.changes import Changes
-from mftsc_spark.topics.tree import Node
 
 LEAST_POOR_FITS = 10  # fewer documents than this prove nothing about the model
 
@@ -77,6 +78,7 @@ class FitRecord(Record):
     templates: int
     expected_poor_fit_share: float
     clusters: int
+    detail: Detail = "normal"
     term_sets: int
 
 
@@ -115,6 +117,7 @@ class Lineage(Record):
 
     id: str
     new_cluster_ids: list[int]
+    new_node_ids: list[int] = []  # those of themes and subtopics
     next_cluster_id: int
 
 
@@ -135,7 +138,7 @@ class RunRecord(Record):
     timeline: Periods | None = None
     mining: MiningRecord | None = None
     fit: FitRecord | None = None
-    tree: Node | None = None
+    tree: Branch | None = None
     stage_seconds: dict[str, float] = {}
     lineage: Lineage | None = None
     changes: Changes | None = None

@@ -1,13 +1,14 @@
-"""Lays out families of related topics, their topics and subtopics as nested tiles, by size."""
+"""Lays out themes, their topics and subtopics as nested tiles, by size."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import squarify
 
+from mftsc_spark.report.branches import Branch
 from mftsc_spark.report.ranking import RankedTopic
 from mftsc_spark.topics.topic import Subtopic
-from mftsc_spark.topics.tree import Node
 
 COLOURS = 8  # as many as report.css defines
 ASPECT = 1.5  # the page stretches the map wider still, which suits lines of text
@@ -44,30 +45,37 @@ class Tile:
 class Family:
     name: str
     size: int
+    colour: int
     style: str
     tiles: list[Tile]
 
 
-def lay_out(topics: list[RankedTopic], tree: Node | None) -> list[Family]:
+def lay_out(topics: list[RankedTopic], tree: Branch | None) -> list[Family]:
     """Largest family first. Topics without documents take no room."""
     shown = {topic.cluster_id: topic for topic in topics if topic.size}
     wanted = len(shown) if len(shown) <= COLOURS else min(COLOURS, round(math.sqrt(len(shown))) + 1)
-    whole = tree or Node(name="All topics", children=[Node(cluster_id=id_) for id_ in shown])
+    whole = tree or Branch(name="All topics", children=[Branch(cluster_id=id_) for id_ in shown])
     families = [(node.name or members[0].name, members) for node, members in _cut(whole, shown, wanted)]
     page = Box(0, 0, ASPECT, 1)
     boxes = page.divided([_size(members) for _, members in families])
     return [
-        Family(name, _size(members), box.style_within(page), _tiles(members, box))
-        for (name, members), box in zip(families, boxes, strict=True)
+        Family(name, _size(members), place % COLOURS, box.style_within(page), _tiles(members, box))
+        for place, ((name, members), box) in enumerate(zip(families, boxes, strict=True))
     ]
 
 
-def _cut(tree: Node, topics: dict[int, RankedTopic], wanted: int) -> list[tuple[Node, list[RankedTopic]]]:
-    """Open the largest branch of the tree until opening any would give too many."""
+def _cut(tree: Branch, topics: dict[int, RankedTopic], wanted: int) -> list[tuple[Branch, list[RankedTopic]]]:
+    """The themes, unless there are colours for every topic or the run has no themes.
 
-    def branches(nodes: list[Node]) -> list[tuple[Node, list[RankedTopic]]]:
+    Then the largest branch of the tree is opened until opening any would give too many.
+    """
+
+    def branches(nodes: list[Branch]) -> list[tuple[Branch, list[RankedTopic]]]:
         return [(node, members) for node in nodes if (members := _members(node, topics))]
 
+    themes = [node for node in _nodes(tree) if node.theme_id is not None]
+    if themes and len(topics) > COLOURS:
+        return sorted(branches(themes), key=lambda branch: -_size(branch[1]))
     cut = branches([tree])
     while True:
         cut.sort(key=lambda branch: -_size(branch[1]))
@@ -80,14 +88,16 @@ def _cut(tree: Node, topics: dict[int, RankedTopic], wanted: int) -> list[tuple[
             return cut
 
 
-def _members(node: Node, topics: dict[int, RankedTopic]) -> list[RankedTopic]:
-    members, pending = [], [node]
-    while pending:  # a tree of 1,000 topics may be too deep for recursion
-        node = pending.pop()
-        pending += node.children
-        if node.cluster_id in topics:
-            members.append(topics[node.cluster_id])
+def _members(branch: Branch, topics: dict[int, RankedTopic]) -> list[RankedTopic]:
+    members = [topics[node.cluster_id] for node in _nodes(branch) if node.cluster_id in topics]
     return sorted(members, key=lambda topic: (-topic.size, topic.cluster_id))
+
+
+def _nodes(branch: Branch) -> Iterator[Branch]:
+    pending = [branch]
+    while pending:  # a tree of 1,000 topics may be too deep for recursion
+        yield (node := pending.pop())
+        pending += node.children
 
 
 def _size(members: list[RankedTopic]) -> int:

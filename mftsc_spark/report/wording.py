@@ -13,6 +13,7 @@ STATUS_MEANINGS = {
     "assigned": "given a topic",
     "empty": "no text",
     "no_known_terms": "none of the words that the topics use",
+    "no_topic": "unlike everything that the topics were found in",
     "too_large": "text over the size limit",
     "unreadable": "could not be read",
 }

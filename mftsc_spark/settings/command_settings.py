@@ -4,6 +4,7 @@ import re
 
 from pydantic import Field, field_validator
 
+from mftsc_spark.settings.assignment_settings import AssignmentSettings
 from mftsc_spark.settings.base import Settings
 from mftsc_spark.settings.fit_settings import FitSettings, TermSetSettings
 from mftsc_spark.settings.input_settings import InputSettings
@@ -63,8 +64,7 @@ class RunSettings(SparkSettings, InputSettings, OutputSettings):
     min_rows: int = Field(0, ge=0, description="Publish nothing if fewer rows than this have text.")
 
 
-class AssignSettings(RunSettings):
-    explain: bool = Field(False, description="Add the terms that decided each row, and its second choice.")
+class AssignSettings(AssignmentSettings, RunSettings):
     quotes: bool = FitSettings.model_fields["quotes"]  # type: ignore[assignment]
 
 

@@ -1,11 +1,13 @@
 """What decides a model."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from pydantic import Field, ValidationInfo, field_validator
 
 from mftsc_spark.settings.base import Settings
 
+Detail = Literal["broad", "normal", "fine"]
+DETAILS: tuple[Detail, ...] = get_args(Detail)
 MAX_K = 1000
 SAMPLE_ROWS_PER_CLUSTER = 100  # with fewer, a cluster's term distribution is mostly noise
 
@@ -64,6 +66,11 @@ class ClusteringSettings(Settings):
     refine: bool = Field(
         True, description="Refine the method's clusters. Without it, a paper's exact result."
     )
+    detail: Detail | None = Field(
+        None,
+        description="Without -k: the level that the data supports best, or the one above or below it. "
+        "Default: that of the run being continued, or else normal.",
+    )
     quotes: bool = Field(
         True, description="Quote example documents in the model, clusters.json and the report."
     )
@@ -78,6 +85,15 @@ class ClusteringSettings(Settings):
     )
     fits: int = Field(6, ge=1, le=100, description="Quick fits whose consensus the refinement takes.")
     seed: int = Field(0, ge=0, description="Seed of the refinement's random choices.")
+
+    @field_validator("detail")
+    @classmethod
+    def _has_a_choice(cls, detail: Detail | None, info: ValidationInfo) -> Detail | None:
+        if detail and (info.data.get("k") or not info.data.get("refine", True)):
+            raise ValueError(
+                "the number of topics is not ours to choose with -k or --no-refine. Leave one out"
+            )
+        return detail
 
     def sample_limits(self) -> tuple[int, int]:
         """Rows and bytes."""

@@ -9,6 +9,7 @@ from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from mftsc_spark.features.documents import Status
+from mftsc_spark.settings.assignment_settings import AssignmentSettings
 from mftsc_spark.spark.batches import pooled
 from mftsc_spark.spark.columns import RESULT, TEXT, UNREADABLE
 from mftsc_spark.spark.inputs.document_frame import DocumentFrame
@@ -20,8 +21,7 @@ def with_assignments(
     text: Column,
     unreadable: Column,
     predictor: Predictor,
-    *,
-    explain: bool,
+    settings: AssignmentSettings,
     prefix: str = "",
 ) -> DataFrame:
     """Only the text goes through Arrow, so the other columns keep their types and metadata."""
@@ -33,11 +33,11 @@ def with_assignments(
             for texts, statuses in pairs
         )
         for batch in pooled(batches):
-            yield predictor.assign(batch["text"], explain, batch["status"].to_numpy()).to_pandas()
+            yield predictor.assign(batch["text"], settings, batch["status"].to_numpy()).to_pandas()
 
     status = F.when(unreadable, int(Status.UNREADABLE))
     status = status.when(F.octet_length(text) > predictor.max_bytes, int(Status.TOO_LARGE))
-    schema = from_arrow_schema(assignment_schema(explain))
+    schema = from_arrow_schema(assignment_schema(settings))
     result = F.pandas_udf(assign, schema)(  # type: ignore[call-overload]
         F.when(status.isNull(), text.cast("binary")),  # as bytes, invalid UTF-8 cannot fail the task
         status.otherwise(int(Status.ASSIGNED)),
@@ -47,10 +47,10 @@ def with_assignments(
 
 
 def write_assignments(
-    documents: DocumentFrame, predictor: Predictor, run_id: str, explain: bool, uri: str
+    documents: DocumentFrame, predictor: Predictor, run_id: str, settings: AssignmentSettings, uri: str
 ) -> None:
     """One row for each input row: the run's id, the carried columns, then the assignment."""
     spread_to = documents.table.spread_to
     frame = documents.frame.repartition(spread_to) if spread_to else documents.frame
-    frame = with_assignments(frame, F.col(TEXT), F.col(UNREADABLE), predictor, explain=explain)
+    frame = with_assignments(frame, F.col(TEXT), F.col(UNREADABLE), predictor, settings)
     frame.drop(TEXT, UNREADABLE).select(F.lit(run_id).alias("run_id"), "*").write.parquet(uri)

@@ -1,7 +1,5 @@
 """Fit a model on a document frame. All of Spark's work is done before the fit begins."""
 
-from collections.abc import Iterator
-
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
@@ -15,13 +13,14 @@ from mftsc_spark.spark.miners import MinableCorpus
 from mftsc_spark.spark.rdd_corpus import require_rdds
 from mftsc_spark.spark.sample_scan import draw_sample
 from mftsc_spark.stages import stage
+from mftsc_spark.topics.new_ids import NewIds
 
 
 def fit_frame(
     documents: DataFrame,
     settings: FitSettings,
     earlier: TopicModel | None,
-    new_ids: Iterator[int] | None = None,
+    new_ids: NewIds | None = None,
 ) -> Fit:
     kind, max_bytes = METHODS[settings.method], settings.max_document_bytes
     if issubclass(kind, Paper):

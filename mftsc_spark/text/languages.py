@@ -1,7 +1,7 @@
 """Stop words, and telling languages apart by them."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 import stopwordsiso
@@ -59,20 +59,20 @@ def stop_words(language: str) -> frozenset[str]:
     return frozenset(map(fold, listed))
 
 
-def stop_word_hits(chunks: list[str], languages: Sequence[str]) -> csr_array:
-    """(chunks, languages): 1 where the chunk is one of the language's stop words."""
-    holders = _languages_by_stop_word(tuple(languages))
+def stop_word_hits(chunks: list[str], lists: Sequence[frozenset[str]]) -> csr_array:
+    """(chunks, lists): 1 where the chunk is on a language's list of stop words."""
+    holders = _lists_by_stop_word(tuple(lists))
     hits = [holders.get(fold(chunk), ()) for chunk in chunks]
     columns = np.array([language for found in hits for language in found], np.int32)
     starts = np.cumsum([0, *map(len, hits)], dtype=np.int32)
-    return csr_array((np.ones(len(columns), np.int32), columns, starts), (len(chunks), len(languages)))
+    return csr_array((np.ones(len(columns), np.int32), columns, starts), (len(chunks), len(lists)))
 
 
 def corpus_languages(uses: csr_array, chunks: list[str]) -> tuple[str, ...]:
     """The fewest languages that account for a corpus, commonest first. English when nothing tells."""
     chunk_counts = uses.tocoo().tocsr()  # adds up the uses of a chunk in one text
     candidates = ["en", *(code for code in KNOWN if code not in ("en", *UNSPACED_LANGUAGES))]
-    is_stop_word = stop_word_hits(chunks, candidates)
+    is_stop_word = stop_word_hits(chunks, list(map(stop_words, candidates)))
     hits = (chunk_counts @ is_stop_word).toarray()
     variety = (chunk_counts.sign() @ is_stop_word).toarray()
     # Prose is a quarter stop words or more, and three distinct ones are no accident. A neighbouring
@@ -97,11 +97,11 @@ def _unspaced_languages(chunk_counts: csr_array, chunks: list[str], enough: floa
     return [code for code, found in (("zh", unspaced & ~kana), ("ja", kana)) if found.sum() >= enough]
 
 
-@cache
-def _languages_by_stop_word(languages: tuple[str, ...]) -> dict[str, tuple[int, ...]]:
+@lru_cache(maxsize=4)
+def _lists_by_stop_word(lists: tuple[frozenset[str], ...]) -> dict[str, tuple[int, ...]]:
     holders: dict[str, tuple[int, ...]] = {}
-    for number, language in enumerate(languages):
-        for word in stop_words(language):
+    for number, listed in enumerate(lists):
+        for word in listed:
             if len(word) > 1:
                 holders[word] = (*holders.get(word, ()), number)
     return holders

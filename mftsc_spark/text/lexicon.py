@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from nltk.stem.snowball import SnowballStemmer
 
-from mftsc_spark.text.languages import SNOWBALL, UNSPACED_LANGUAGES, stop_words
+from mftsc_spark.text.languages import SNOWBALL
 from mftsc_spark.text.words import UNSPACED, fold, words
 
 STOP_MARK = "~"  # begins a stop-word feature: a term that helps to place a short text, but is never shown
@@ -17,21 +17,25 @@ class Lexicon(dict[str, tuple[Token, ...]]):
 
     def __init__(
         self,
-        language: str,
-        corpus_languages: tuple[str, ...],
+        stem: Callable[[str], str],
+        listed: frozenset[str],
+        borrowed: frozenset[str],
         unwanted: tuple[str, ...],
+        *,
+        japanese: bool,
         detailed: bool,
         room: int,
     ) -> None:
-        """`unwanted` are the user's stop words, and `room` is in bytes."""
+        """Stop words are `listed` for the language, `borrowed` from others, or the user's `unwanted`.
+
+        `room` is in bytes.
+        """
         self._detailed, self._room, self._used = detailed, room, 0
-        self._japanese = "ja" in corpus_languages and "zh" not in corpus_languages
-        self._stem = _stemmer(language)
-        english = {"en"} & set(corpus_languages)  # it finds its way into the others of a mixed corpus
-        self._stop_words = frozenset().union(*map(stop_words, {language, *UNSPACED_LANGUAGES, *english}))
+        self._stem, self._japanese = stem, japanese
+        self.listed, self._stop_words = listed, listed | borrowed
         self._unwanted: set[str] = set()
-        listed = (word for chunk in " ".join(unwanted).split() for word in self.words(chunk))
-        self._unwanted = {self.term(word).removeprefix(STOP_MARK) for word in listed}
+        self.unwanted_words = [word for chunk in " ".join(unwanted).split() for word in self.words(chunk)]
+        self._unwanted = {self.term(word).removeprefix(STOP_MARK) for word in self.unwanted_words}
 
     def __missing__(self, chunk: str) -> tuple[Token, ...]:
         if self._used > self._room:
@@ -84,7 +88,7 @@ def _bytes(chunk: str, tokens: tuple[Token, ...]) -> int:
     return 130 * (1 + len(tokens)) + len(chunk)  # about what CPython needs for an entry
 
 
-def _stemmer(language: str) -> Callable[[str], str]:
+def library_stemmer(language: str) -> Callable[[str], str]:
     """The words of a language that Snowball lacks stay as they are."""
     if language == "ar":  # it remembers the last word's flags, so equal words could get different stems
         return lambda word: SnowballStemmer("arabic").stem(word)

@@ -1,9 +1,9 @@
 """Arrow batches of text in, sparse term counts out."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 from itertools import chain, count
 from operator import itemgetter
 
@@ -15,8 +15,16 @@ from scipy.sparse import csr_array, hstack
 
 from mftsc_spark.text.chunks import as_text, count_chunks
 from mftsc_spark.text.cleaning import clean
-from mftsc_spark.text.languages import UNSPACED_LANGUAGES, corpus_languages, language_codes, stop_word_hits
-from mftsc_spark.text.lexicon import Lexicon, Token
+from mftsc_spark.text.dictionary import Dictionary, Stemming, WordLists, segmenter_versions
+from mftsc_spark.text.languages import (
+    UNSPACED_LANGUAGES,
+    corpus_languages,
+    language_codes,
+    stop_word_hits,
+    stop_words,
+)
+from mftsc_spark.text.lexicon import Lexicon, Token, is_topical, library_stemmer
+from mftsc_spark.text.words import UNSPACED, fold
 
 LEXICON_BYTES = 250_000_000  # about a million distinct chunks, shared out among the languages
 DETECTION_TEXTS = 4_000  # enough to hold 40 texts of a language that is 1% of the corpus
@@ -32,7 +40,11 @@ class TermCounts:
 @dataclass(frozen=True)
 class TokenizedTexts:
     uses: csr_array  # (texts, chunks): an entry for each time that a text has a chunk
-    tokens: list[tuple[Token, ...]]  # of each chunk
+    by_language: list[list[tuple[Token, ...]]]  # each chunk's tokens
+
+    @property
+    def tokens(self) -> list[tuple[Token, ...]]:
+        return list(chain.from_iterable(self.by_language))
 
     def count(self) -> TermCounts:
         """Over these texts' own terms."""
@@ -42,11 +54,12 @@ class TokenizedTexts:
 
     def count_over(self, columns: Mapping[str, int]) -> csr_array:
         """`columns` is asked for every term, and answers -1 to leave one out. Each row comes sorted."""
-        terms = map(itemgetter(0), chain.from_iterable(self.tokens))
+        tokens = self.tokens
+        terms = map(itemgetter(0), chain.from_iterable(tokens))
         targets = np.fromiter(map(columns.__getitem__, terms), np.int32)
-        starts = np.fromiter(chain([0], map(len, self.tokens)), np.int32).cumsum(dtype=np.int32)
+        starts = np.fromiter(chain([0], map(len, tokens)), np.int32).cumsum(dtype=np.int32)
         by_chunk = ((targets >= 0).astype(np.int32), targets.clip(0), starts)
-        counts = self.uses @ csr_array(by_chunk, (len(self.tokens), len(columns)))
+        counts = self.uses @ csr_array(by_chunk, (len(tokens), len(columns)))
         counts.sort_indices()
         return counts
 
@@ -66,6 +79,7 @@ class Tokenizer:
     languages: tuple[str, ...] = ("en",)  # with several, each text takes the one whose stop words it uses
     stop_words: tuple[str, ...] = ()  # the user's, removed in all their inflections
     detailed: bool = False  # see `Lexicon.tokens`; the details would only clutter term sets
+    dictionary: Dictionary | None = None  # without one, stems and stop words are the libraries'
 
     @classmethod
     def for_corpus(cls, texts: pa.Array, language: str | None, stop_words: tuple[str, ...]) -> "Tokenizer":
@@ -78,11 +92,11 @@ class Tokenizer:
     def tokenize(self, texts: pa.Array) -> TokenizedTexts:
         """`texts` are strings or bytes. A null or invalid one has no tokens."""
         texts = clean(as_text(texts))
-        languages, uses, tokens = self.language_of_each(texts), [], list[tuple[Token, ...]]()
+        languages, uses, tokens = self.language_of_each(texts), [], []
         for number, lexicon in enumerate(self.lexicons):
             chunks, own_uses = count_chunks(pc.if_else(languages == number, texts, None))
             uses.append(own_uses)
-            tokens += map(lexicon.__getitem__, chunks)
+            tokens.append(list(map(lexicon.__getitem__, chunks)))
         return TokenizedTexts(hstack(uses, format="csr"), tokens)
 
     @property
@@ -98,7 +112,41 @@ class Tokenizer:
         if len(self.spaced_languages) == 1:
             return np.zeros(len(texts), np.intp)
         chunks, uses = count_chunks(_openings(texts))
-        return (uses @ stop_word_hits(chunks, self.spaced_languages)).toarray().argmax(axis=1)
+        lists = [lexicon.listed for lexicon in self.lexicons]
+        return (uses @ stop_word_hits(chunks, lists)).toarray().argmax(axis=1)
+
+    def language_groups(self, texts: pa.Array) -> NDArray[np.intp]:
+        """As `language_of_each`, with one more for the scripts that have no spaces."""
+        groups = self.language_of_each(texts)
+        if len(self.languages) > len(self.spaced_languages):
+            is_unspaced = pc.match_substring_regex(_openings(texts), r"\p{Han}|\p{Hiragana}|\p{Katakana}")
+            groups[is_unspaced.to_numpy(zero_copy_only=False)] = len(self.spaced_languages)
+        return groups
+
+    def pinned(self, tokenized: TokenizedTexts, terms: Iterable[str]) -> "Tokenizer":
+        """With a dictionary that finds these terms in those texts just as the libraries did."""
+        stems = {part for term in terms if is_topical(term) for part in term.split("-")}
+        stem_of = {}
+        for language, lexicon, chunks in zip(
+            self.spaced_languages, self.lexicons, tokenized.by_language, strict=True
+        ):
+            stem = library_stemmer(language)
+            unwanted = {part: stem(part) for word in lexicon.unwanted_words for part in fold(word).split("-")}
+            stems.update(unwanted.values())
+            stem_of[language] = unwanted | {
+                fold(word): term
+                for term, word in set(chain.from_iterable(chunks))
+                if is_topical(term) and "-" not in word and not UNSPACED.match(word)
+            }
+        lists = WordLists(
+            stop_words={
+                code: sorted(stop_words(code)) for code in (*self.spaced_languages, *UNSPACED_LANGUAGES)
+            },
+            stemming={language: Stemming.learn(found, stems) for language, found in stem_of.items()},
+            stems=sorted(stems),
+            segmenters=segmenter_versions(self.languages),
+        )
+        return replace(self, dictionary=Dictionary.of(lists))
 
 
 def commonest_forms(spellings: Mapping[Token, int]) -> dict[str, str]:
@@ -113,8 +161,26 @@ def _openings(texts: pa.Array) -> pa.Array:
 @lru_cache(maxsize=2)
 def _lexicons(tokenizer: Tokenizer) -> list[Lexicon]:
     """Kept for the process, since Spark unpickles a new tokenizer for each task."""
-    room = LEXICON_BYTES // len(tokenizer.spaced_languages)
+    languages, dictionary = tokenizer.languages, tokenizer.dictionary
+
+    def stemmer(language: str) -> Callable[[str], str]:
+        if dictionary:
+            return partial(dictionary.lists.stemming[language].stem, stems=dictionary.stems)
+        return library_stemmer(language)
+
+    def listed(language: str) -> frozenset[str]:
+        return frozenset(dictionary.lists.stop_words[language]) if dictionary else stop_words(language)
+
+    english = {"en"} & set(languages)  # it finds its way into the others of a mixed corpus
     return [
-        Lexicon(language, tokenizer.languages, tokenizer.stop_words, tokenizer.detailed, room)
+        Lexicon(
+            stemmer(language),
+            listed(language),
+            frozenset().union(*map(listed, {*UNSPACED_LANGUAGES, *english})),
+            tokenizer.stop_words,
+            japanese="ja" in languages and "zh" not in languages,
+            detailed=tokenizer.detailed,
+            room=LEXICON_BYTES // len(tokenizer.spaced_languages),
+        )
         for language in tokenizer.spaced_languages
     ]

@@ -1,14 +1,42 @@
 """Naive Bayes: a document's cluster is the one under which its terms are likeliest."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from mftsc_spark.clustering.reassignment import log_probabilities
-from mftsc_spark.features.matrices import Floats, Labels, with_values
+from mftsc_spark.clustering.smoothing import PRIOR, Smoothing, background_of
+from mftsc_spark.features.matrices import Floats, Labels, entry_rows, members, used_columns, with_values
 from mftsc_spark.features.training import TrainingSet
 from mftsc_spark.features.vocabulary import Features
+
+NEVER = -20  # the log-likelihood of a term under a cluster that allows none but its own
+
+
+@dataclass(frozen=True)
+class Likelihoods:
+    """A term's log-likelihood under a cluster is its weight times the sum of its lift and the offset."""
+
+    lifts: csr_array  # (terms, clusters)
+    offsets: Floats  # (clusters,)
+    weights: Floats  # (terms,)
+
+    @classmethod
+    def of(cls, sums: csr_array, weights: Floats) -> Self:
+        """From each cluster's weighted counts: (clusters, terms)."""
+        by_term = sums.T.tocsr()
+        smoothing = Smoothing.of(background_of(sums), by_term, PRIOR)
+        lifts = smoothing.lifts(by_term.data, entry_rows(by_term), smoothing.totals[by_term.indices])
+        return cls(with_values(by_term, lifts), smoothing.offsets(smoothing.totals), weights)
+
+    def table(self, terms: NDArray[np.integer]) -> Floats:
+        """(terms, clusters), dense, for a batch's own terms."""
+        table = self.lifts[terms].toarray()
+        table += self.offsets
+        table *= self.weights[terms, None]
+        return table
 
 
 @dataclass(frozen=True)
@@ -20,13 +48,17 @@ class Classification:
 
 @dataclass(frozen=True)
 class Classifier:
-    weights: Floats  # (terms, clusters): log-likelihoods
+    likelihoods: Likelihoods
     is_known: Floats  # (terms,): 1 for the terms that can place a document
 
+    @property
+    def k(self) -> int:
+        return len(self.likelihoods.offsets)
+
     def classify(self, features: Features) -> Classification:
-        counts = with_values(features.counts, features.counts.data)
-        scores, length, rows = counts @ self.weights, counts @ self.is_known, np.arange(counts.shape[0])
-        cluster = self.choose(scores, features)
+        terms, counts = used_columns(features.counts)
+        scores, length = counts @ self.likelihoods.table(terms), counts @ self.is_known[terms]
+        rows, cluster = np.arange(counts.shape[0]), self.choose(scores, features)
         best = scores[rows, cluster]
         scores[rows, cluster] = -np.inf
         runner_up = scores.argmax(axis=1)
@@ -38,46 +70,54 @@ class Classifier:
     def choose(self, likelihoods: Floats, features: Features) -> Labels:
         return likelihoods.argmax(axis=1)
 
-    @property
-    def deciding_weights(self) -> Floats:
+    def deciding_weights(self, terms: NDArray[np.integer]) -> Floats:
         """(terms, clusters): what `choose` goes by."""
-        return self.weights
+        return self.likelihoods.table(terms)
 
     def evidence(self, counts: csr_array, cluster: Labels, runner_up: Labels) -> csr_array:
         """How much each of a document's terms speaks for its cluster and against the runner-up."""
-        weights, terms = self.deciding_weights, counts.indices
+        terms, used = used_columns(counts)
+        weights = self.deciding_weights(terms)
         cluster, rival = (np.repeat(each, np.diff(counts.indptr)) for each in (cluster, runner_up))
-        lead = np.where(rival >= 0, weights[terms, cluster] - weights[terms, rival], 1)
-        return with_values(counts, counts.data * lead * self.is_known[terms] * (cluster >= 0))
+        lead = np.where(rival >= 0, weights[used.indices, cluster] - weights[used.indices, rival], 1)
+        return with_values(counts, counts.data * lead * self.is_known[counts.indices] * (cluster >= 0))
 
 
 def train_classifier(
     training: TrainingSet, labels: Labels, k: int | None, term_weights: Floats
 ) -> Classifier:
-    """No cluster is empty. Without k one that would be is dropped; with k it takes a document for itself.
-
-    No distribution is likelier to give a document than its own, so that document stays.
-    """
+    """No cluster is empty. Without k one that would be is dropped; with k it takes a document for itself."""
     counts, vocabulary = training.vectors.reweighted(term_weights).weighted_counts, training.vocabulary
-    weights = log_probabilities(counts[training.repeats], labels[training.repeats], k)
+    sums = members(labels[training.repeats], k) @ counts[training.repeats]
+    likelihoods = Likelihoods.of(sums, vocabulary.count_weights * term_weights)
     pinned = np.zeros(len(training), bool)
     while True:
-        classifier = Classifier(for_counts(weights, training) * term_weights[:, None], vocabulary.is_known)
-        cluster = classifier.classify(training.features).cluster
-        sizes = np.bincount(cluster, minlength=weights.shape[1])
-        candidates = np.flatnonzero((sizes[cluster] > 1) & ~pinned)
+        classifier = Classifier(likelihoods, vocabulary.is_known)
+        found = classifier.classify(training.features)
+        sizes = np.bincount(found.cluster, minlength=classifier.k)
+        candidates = np.flatnonzero((sizes[found.cluster] > 1) & ~pinned)
         if sizes.all() or (k and not len(candidates)):
             return classifier
-        if not k:
-            weights = weights[:, sizes > 0]
-            continue
-        likelihood = (counts[candidates] @ weights)[np.arange(len(candidates)), cluster[candidates]]
-        misfits = candidates[np.argsort(likelihood / counts[candidates].sum(axis=1), kind="stable")]
-        for empty, row in zip(np.flatnonzero(sizes == 0), misfits, strict=False):
-            alone = counts[[row]].toarray()[0]
-            weights[:, empty], pinned[row] = np.log(alone / alone.sum() + 1e-9), True
+        if k:
+            empty = np.flatnonzero(sizes == 0)[: len(candidates)]
+            misfits = candidates[np.argsort(found.margin[candidates], kind="stable")][: len(empty)]
+            likelihoods, pinned[misfits] = (
+                _alone(likelihoods, empty, counts[misfits], background_of(sums)),
+                True,
+            )
+        else:
+            kept = np.flatnonzero(sizes)
+            likelihoods = Likelihoods(
+                likelihoods.lifts[:, kept], likelihoods.offsets[kept], likelihoods.weights
+            )
 
 
-def for_counts(weights: Floats, training: TrainingSet) -> Floats:
-    """Log-probabilities as weights of plain counts. Centring keeps the sums small and changes no choice."""
-    return (weights - weights.mean(axis=1, keepdims=True)) * training.vocabulary.count_weights[:, None]
+def _alone(
+    likelihoods: Likelihoods, clusters: Labels, documents: csr_array, background: Floats
+) -> Likelihoods:
+    """Give each cluster one document's own distribution. None is likelier to give it, so it stays."""
+    shares = documents.data / documents.sum(axis=1)[entry_rows(documents)]
+    own = with_values(documents, np.log(shares / background[documents.indices]) - NEVER)
+    is_kept = ~np.isin(np.arange(len(likelihoods.offsets)), clusters)
+    lifts = likelihoods.lifts.multiply(is_kept) + (members(clusters, len(is_kept)) @ own).T
+    return Likelihoods(csr_array(lifts), np.where(is_kept, likelihoods.offsets, NEVER), likelihoods.weights)

@@ -1,15 +1,15 @@
-"""What a model hands on to the next fit: each topic that it has known, and how common each term was."""
+"""What a model hands on to the next fit beside its tree: absent topics, and how common each term was."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from mftsc_spark.features.matrices import (
     Floats,
-    Labels,
     keep_entries,
-    members,
     scale_rows,
     strongest,
     unit_rows,
@@ -17,6 +17,7 @@ from mftsc_spark.features.matrices import (
 )
 from mftsc_spark.features.vocabulary import Vocabulary
 from mftsc_spark.records import Record
+from mftsc_spark.topics.tree import Level, TopicTree
 
 SIGNATURE_TERMS = 60  # enough to know a topic again after its leading words have changed
 CORPUS_PART = 0.9  # of its mean is taken off; with all of it, a lone cluster would have no signature
@@ -28,37 +29,47 @@ class KnownTopic(Record):
     cluster_id: int
     name: str
     signature: dict[str, float]
-    absent_runs: int
+    absent_runs: int = 0
 
 
 @dataclass(frozen=True)
-class KnownTopics:
-    topics: list[KnownTopic]  # the model's clusters in its order, then those that have gone
+class History:
+    absent: list[KnownTopic]
     next_id: int
     rates: Floats  # each term's share of the documents
     baseline: Floats  # the same, averaged over recent runs
 
-    def signatures(self, vocabulary: Vocabulary) -> csr_array:
-        """(topics, terms) over another fit's terms. What is lost of a unit length is no longer written."""
-        cells = [
-            (row, vocabulary.columns[term], weight)
-            for row, topic in enumerate(self.topics)
-            for term, weight in topic.signature.items()
-            if term in vocabulary.columns
-        ]
-        rows, columns, weights = np.array(cells).reshape(-1, 3).T
-        places = (rows.astype(np.int32), columns.astype(np.int32))
-        return csr_array((weights.astype(np.float32), places), (len(self.topics), len(vocabulary.terms)))
 
-    def absent(self, present: set[int]) -> list[KnownTopic]:
-        gone = [t.but(absent_runs=t.absent_runs + 1) for t in self.topics if t.cluster_id not in present]
-        return [topic for topic in gone if topic.absent_runs <= REMEMBERED_RUNS][:MOST_ABSENT]
+def still_remembered(known: list[KnownTopic], present: set[int]) -> list[KnownTopic]:
+    gone = [t.but(absent_runs=t.absent_runs + 1) for t in known if t.cluster_id not in present]
+    return [topic for topic in gone if topic.absent_runs <= REMEMBERED_RUNS][:MOST_ABSENT]
 
 
-def signatures_of(tfidf: csr_array, labels: Labels, count: int) -> csr_array:
-    """(clusters, terms), of unit length: what each has more of than the corpus does."""
-    sizes = np.bincount(labels, minlength=count)
-    means = scale_rows(members(labels, count) @ tfidf, 1 / sizes.clip(1))
-    means.sort_indices()
-    excess = with_values(means, means.data - CORPUS_PART * tfidf.mean(axis=0)[means.indices])
+def signatures_of(sums: csr_array, sizes: NDArray) -> csr_array:
+    """(clusters, terms), of unit length: what each has more of than the corpus does, from tf-idf sums."""
+    means = scale_rows(sums, 1 / sizes.clip(1)).sorted_indices()
+    excess = with_values(means, means.data - CORPUS_PART * (sums.sum(axis=0) / sizes.sum())[means.indices])
     return unit_rows(strongest(keep_entries(excess, excess.data > 0), SIGNATURE_TERMS))
+
+
+def as_known(tree: TopicTree, level: Level, vocabulary: Vocabulary) -> list[KnownTopic]:
+    sums, known = tree.sums(level), []
+    signatures = signatures_of(sums.tfidf, sums.sizes)
+    for node, (start, end) in zip(tree.levels[level], pairwise(signatures.indptr), strict=True):
+        entries = zip(signatures.indices[start:end], signatures.data[start:end].tolist(), strict=True)
+        signature = {vocabulary.terms[term]: round(weight, 4) for term, weight in entries}
+        known.append(KnownTopic(cluster_id=node.id, name=node.name, signature=signature))
+    return known
+
+
+def signatures_over(known: list[KnownTopic], vocabulary: Vocabulary) -> csr_array:
+    """Their signatures over another fit's terms. What is lost of a unit length is no longer written."""
+    cells = [
+        (row, vocabulary.columns[term], weight)
+        for row, topic in enumerate(known)
+        for term, weight in topic.signature.items()
+        if term in vocabulary.columns
+    ]
+    rows, columns, weights = np.array(cells).reshape(-1, 3).T
+    places = (rows.astype(np.int32), columns.astype(np.int32))
+    return csr_array((weights.astype(np.float32), places), (len(known), len(vocabulary.terms)))

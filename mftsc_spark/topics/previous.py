@@ -10,8 +10,9 @@ from scipy.sparse import csr_array
 
 from mftsc_spark.features.matrices import Floats, Labels, document_frequencies
 from mftsc_spark.features.training import TrainingSet
-from mftsc_spark.topics.known import KnownTopics
+from mftsc_spark.topics.known import History, KnownTopic, as_known, signatures_over
 from mftsc_spark.topics.predictor import Predictor
+from mftsc_spark.topics.tree import Level, TopicTree
 
 RELATED = 0.75  # the overlap of two corpora's term rates, below which they are about other things
 NEAR_K, NEAR_K_SHARE = 2, 0.25  # a k that moves by more than both is better served by a fresh start
@@ -21,24 +22,68 @@ ORDINARY_TERMS = 500  # the commonest, whose median change is that of the corpus
 
 
 @dataclass(frozen=True)
+class Surroundings:
+    """Each document's earlier theme and subtopic, or -1."""
+
+    themes: Labels
+    subtopics: Labels
+
+    @classmethod
+    def none(cls, documents: int) -> Self:
+        return cls(np.full(documents, -1), np.full(documents, -1))
+
+    @classmethod
+    def of(cls, labels: list[Labels], cut: Level) -> Self:
+        """From a tree's labels by `Level`, when the nodes at the level `cut` become the topics."""
+        none = np.full(len(labels[cut]), -1)
+        above, _, below = [none, *labels, none][cut : cut + 3]
+        return cls(above, below)
+
+
+@dataclass(frozen=True)
 class PreviousModel:
-    known: KnownTopics
-    cluster_ids: list[int]
-    labels: Labels  # -1 where it knows no term
+    history: History
+    names: dict[int, str]  # of all its nodes
+    known: list[KnownTopic]  # its topics, then those that are absent
+    labels: Labels  # each document's place in `known`; -1 where it knows no term
     fits_well: NDArray[np.bool_]
-    signatures: csr_array  # of all the known topics, its own clusters first
-    rates: Floats  # those of `known`, for today's terms
+    ids: Surroundings  # of the documents that fit well
+    signatures: csr_array  # of `known`
+    rates: Floats  # those of `history`, for today's terms
     baseline: Floats
     todays_rates: Floats
 
     @classmethod
-    def of(cls, predictor: Predictor, known: KnownTopics, training: TrainingSet) -> Self:
-        found = predictor.predict(predictor.vocabulary.encode(training.documents))
-        places = np.array([predictor.vocabulary.columns.get(term, -1) for term in training.vocabulary.terms])
-        rates, baseline = (np.where(places >= 0, each[places], 0) for each in (known.rates, known.baseline))
-        ids, signatures = predictor.cluster_ids.tolist(), known.signatures(training.vocabulary)
-        fits_well = (found.cluster >= 0) & (found.score > 0)
-        return cls(known, ids, found.cluster, fits_well, signatures, rates, baseline, term_rates(training))
+    def of(
+        cls, predictor: Predictor, tree: TopicTree, history: History, training: TrainingSet, cut: Level
+    ) -> Self:
+        """The nodes at the level `cut` are today's topics, and those above and below move with them."""
+        vocabulary = predictor.vocabulary
+        found = predictor.predict(vocabulary.encode(training.documents))
+        theme = np.where(found.cluster >= 0, tree.parents(Level.TOPIC)[found.cluster], -1)
+        labels, fits_well = [theme, found.cluster, found.subtopic], (found.cluster >= 0) & (found.score > 0)
+        ids = [np.where(fits_well, tree.ids(level)[labels[level]], -1) for level in Level]
+        known = as_known(tree, cut, vocabulary) + (history.absent if cut == Level.TOPIC else [])
+        places = np.array([vocabulary.columns.get(term, -1) for term in training.vocabulary.terms])
+        rates, baseline = (
+            np.where(places >= 0, each[places], 0) for each in (history.rates, history.baseline)
+        )
+        return cls(
+            history=history,
+            names=tree.names | {topic.cluster_id: topic.name for topic in known},
+            known=known,
+            labels=labels[cut],
+            fits_well=fits_well,
+            ids=Surroundings.of(ids, cut),
+            signatures=signatures_over(known, training.vocabulary),
+            rates=rates,
+            baseline=baseline,
+            todays_rates=term_rates(training),
+        )
+
+    @cached_property
+    def cluster_ids(self) -> list[int]:
+        return [topic.cluster_id for topic in self.known if not topic.absent_runs]
 
     @property
     def k(self) -> int:
@@ -47,7 +92,11 @@ class PreviousModel:
     @property
     def is_related(self) -> bool:
         overlap = np.sqrt(self.todays_rates * self.rates).sum()
-        return bool(overlap / np.sqrt(self.todays_rates.sum() * float(self.known.rates.sum())) >= RELATED)
+        return bool(overlap / np.sqrt(self.todays_rates.sum() * float(self.history.rates.sum())) >= RELATED)
+
+    @property
+    def surroundings(self) -> Surroundings:
+        return self.ids if self.is_related else Surroundings.none(len(self.labels))
 
     def is_a_start_for(self, k: int | None) -> bool:
         return self.is_related and (k is None or abs(k - self.k) <= max(NEAR_K, NEAR_K_SHARE * self.k))

@@ -1,5 +1,8 @@
 """A topic as people read it: an entry of clusters.json."""
 
+from collections.abc import Mapping
+from typing import Self
+
 from mftsc_spark.records import Record
 
 
@@ -41,4 +44,10 @@ class Topic(Record):
     borderline: list[Example]
     subtopics: list[Subtopic]
     nearest: list[Neighbour]
+    theme_id: int | None = None
     timeline: list[int] = []  # with --time: its rows in each of the run's periods
+
+    def renamed(self, names: Mapping[int, str]) -> Self:
+        """`names` has its own, and those of all its subtopics."""
+        subtopics = [each.but(name=names[each.subtopic_id]) for each in self.subtopics]
+        return self.but(name=names[self.cluster_id], subtopics=subtopics)

@@ -1,40 +1,88 @@
-"""The tree over topics, stored flat: a pair for each merge, of cluster ids or of -1 - i for merge i."""
+"""The tree of lasting topics: themes, their topics and their subtopics, in one space of ids."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from mftsc_spark.clustering.linkage import Merges
+from mftsc_spark.features.matrices import Floats, Labels, members, strongest
+from mftsc_spark.features.training import TrainingSet
 from mftsc_spark.records import Record
-from mftsc_spark.topics.topic import Topic
 
-NAMED_AFTER = 3  # of its largest topics
-DEEPEST = 100  # JSON readers refuse much more; lower branches are listed side by side
+OUTGROWN = 3  # times as many themes or subtopics as were kept, if a fresh look finds them, replace those
+CENTROID_TERMS = 300  # of a subtopic's tf-idf sum; weaker ones hardly move a cosine
+
+
+class Level(IntEnum):
+    THEME = 0
+    TOPIC = 1  # the level of `cluster_id`
+    SUBTOPIC = 2
 
 
 class Node(Record):
-    """A branch, or a leaf that has only a cluster id."""
-
+    id: int
+    parent: int | None
     name: str = ""
-    size: int = 0
-    children: list["Node"] = []
-    cluster_id: int | None = None
 
 
-def merges_by_id(ids: list[int], merges: Merges) -> list[list[int]]:
-    nodes = ids + [-1 - place for place in range(len(merges))]
-    return [[nodes[left], nodes[right]] for left, right in merges]
+@dataclass(frozen=True)
+class Sums:
+    """Summed features, a row for each node. A node's are the sum of its children's."""
+
+    sizes: Floats  # distinct documents of the sample
+    counts: csr_array  # weighted counts, which give a term distribution
+    tfidf: csr_array  # unit vectors, which give a centroid
+
+    @classmethod
+    def of(cls, training: TrainingSet, labels: Labels, count: int) -> Self:
+        vectors, by_label = training.vectors, members(labels, count)
+        counts = members(labels[training.repeats], count) @ vectors.weighted_counts[training.repeats]
+        return cls(by_label.sum(axis=1), counts, strongest(by_label @ vectors.tfidf, CENTROID_TERMS))
+
+    def added(self, parents: Labels) -> Self:
+        children = members(parents)
+        return type(self)(children @ self.sizes, children @ self.counts, children @ self.tfidf)
 
 
-def nested_tree(topics: list[Topic], merges: list[list[int]]) -> Node:
-    below = {topic.cluster_id: [topic] for topic in topics}
-    for place, (left, right) in enumerate(merges):
-        below[-1 - place] = sorted(below[left] + below[right], key=lambda topic: -topic.size)
+@dataclass(frozen=True)
+class TopicTree:
+    """Every theme and topic has a child. A node's number is its place in its level."""
 
-    def branch(node: int, depth: int) -> Node:
-        leaves = below[node]
-        is_flat = node >= 0 or depth == DEEPEST
-        parts = [leaf.cluster_id for leaf in leaves] if is_flat else merges[-1 - node]
-        return Node(
-            name=" / ".join(leaf.name.split(", ")[0] for leaf in leaves[:NAMED_AFTER]),
-            size=sum(leaf.size for leaf in leaves),
-            children=[Node(cluster_id=part) if part >= 0 else branch(part, depth + 1) for part in parts],
+    levels: list[list[Node]]  # by `Level`; subtopics are in the order of their topics
+    leaf_sums: Sums
+    merges: Merges  # a binary tree over the topics' numbers, of which each theme is a branch
+
+    def ids(self, level: Level) -> NDArray[np.int32]:
+        return np.array([node.id for node in self.levels[level]], np.int32)
+
+    def parents(self, level: Level) -> Labels:
+        """The number of each node's parent."""
+        numbers = {node.id: number for number, node in enumerate(self.levels[level - 1])}
+        return np.array([numbers[node.parent or 0] for node in self.levels[level]])
+
+    def sums(self, level: Level) -> Sums:
+        if level == Level.SUBTOPIC:
+            return self.leaf_sums
+        return self.sums(Level(level + 1)).added(self.parents(Level(level + 1)))
+
+    @property
+    def names(self) -> dict[int, str]:
+        return {node.id: node.name for nodes in self.levels for node in nodes}
+
+    def renamed(self, names: Mapping[int, str]) -> Self:
+        """A theme with one topic, and a topic's only subtopic, are that topic and share its name."""
+        names, children = (
+            self.names | dict(names),
+            Counter(node.parent for nodes in self.levels for node in nodes),
         )
-
-    return branch(-len(merges) if merges else topics[0].cluster_id, 1)
+        _, topics, subtopics = self.levels
+        names |= {node.parent or 0: names[node.id] for node in topics if children[node.parent] == 1}
+        names |= {node.id: names[node.parent or 0] for node in subtopics if children[node.parent] == 1}
+        levels = [[node.but(name=names[node.id]) for node in nodes] for nodes in self.levels]
+        return replace(self, levels=levels)

@@ -8,6 +8,7 @@ from mftsc_spark.clustering.linkage import Gram, average_linkage
 from mftsc_spark.clustering.pilot import MOST_FINE, Subsample, centroids_of, merge_down
 from mftsc_spark.clustering.reassignment import reassign_by_likelihood
 from mftsc_spark.clustering.refinement import Refinement
+from mftsc_spark.clustering.smoothing import PRIOR
 from mftsc_spark.features.matrices import Labels, groups_of, members, renumber
 from mftsc_spark.topics.known import signatures_of
 from mftsc_spark.topics.previous import PreviousModel
@@ -17,10 +18,8 @@ FINE_PER_CLUSTER, FEWEST_FINE, DOCUMENTS_PER_FINE = 3, 60, 8
 LIKE_A_CLUSTER = 0.6  # the cosine of signatures from which novel words are an old topic's new wording
 # A new topic must be worth an id: this many documents, and the lesser of these shares.
 FEWEST_NEW, LEAST_OF_ALL, LEAST_OF_A_CLUSTER = 5, 0.01, 0.1
-INERTIA, SWEEPS = (
-    0.5,
-    4,
-)  # few sweeps, and a clear gain in log-likelihood for a move, keep rows where they were
+# Few sweeps, and a clear gain in log-likelihood for a move, keep rows where they were.
+INERTIA, SWEEPS = 0.2, 4
 
 
 def warm_start(refinement: Refinement, previous: PreviousModel, repeats: Labels) -> Labels:
@@ -38,13 +37,13 @@ def warm_start(refinement: Refinement, previous: PreviousModel, repeats: Labels)
         labels = Gram.of(tfidf, labels).by_cohesion().cut(k)[labels]
     while k and labels.max() + 1 < k and (split := _best_split(tfidf, labels, fine)) is not None:
         labels[split] = labels.max() + 1
-    return reassign_by_likelihood(vectors.weighted_counts, labels, SWEEPS, INERTIA)
+    return reassign_by_likelihood(vectors.weighted_counts, labels, SWEEPS, inertia=INERTIA, prior=PRIOR)
 
 
 def _new_topics(tfidf: csr_array, fine: Labels, previous: PreviousModel) -> Labels:
     """Each document's new topic, or -1: novel fine clusters, pooled, that are like no previous cluster."""
     count = fine.max() + 1
-    novel = np.flatnonzero(previous.are_novel(signatures_of(tfidf, fine, count)))
+    novel = np.flatnonzero(previous.are_novel(_signatures(tfidf, fine)))
     topic = np.full(count, -1)
     if not len(novel):
         return topic[fine]
@@ -54,10 +53,14 @@ def _new_topics(tfidf: csr_array, fine: Labels, previous: PreviousModel) -> Labe
     linkage = average_linkage(gram.affinities()[np.ix_(novel, novel)] * np.outer(sizes, sizes), sizes)
     topic[novel] = linkage.cut(1 + int((linkage.costs > 0).sum()))
     pooled = topic[fine]
-    cosines = signatures_of(tfidf, pooled + 1, pooled.max() + 2)[1:] @ previous.signatures[: previous.k].T
+    cosines = _signatures(tfidf, pooled + 1)[1:] @ previous.signatures[: previous.k].T
     fewest = max(FEWEST_NEW, len(fine) * min(LEAST_OF_ALL, LEAST_OF_A_CLUSTER / previous.k))
     is_new = (cosines.toarray().max(axis=1) < LIKE_A_CLUSTER) & (np.bincount(pooled + 1)[1:] >= fewest)
     return np.where((pooled >= 0) & is_new[pooled], pooled, -1)
+
+
+def _signatures(tfidf: csr_array, labels: Labels) -> csr_array:
+    return signatures_of(members(labels) @ tfidf, np.bincount(labels))
 
 
 def _adopt_strays(tfidf: csr_array, labels: Labels, stay: NDArray[np.bool_]) -> Labels:

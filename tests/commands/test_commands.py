@@ -19,7 +19,7 @@ from mftsc_spark.commands.cluster import cluster
 from mftsc_spark.commands.evaluate import evaluate
 from mftsc_spark.commands.rename import rename
 from mftsc_spark.commands.summary import with_timeline
-from mftsc_spark.report.terminal import print_encodings
+from mftsc_spark.report.terminal import print_encodings, print_run
 from mftsc_spark.settings.command_settings import AssignSettings, ClusterSettings
 from mftsc_spark.spark.inputs.document_frame import document_frame
 from mftsc_spark.spark.inputs.source import FrameSource
@@ -57,8 +57,8 @@ def ids(outcome):
 def test_every_row_comes_out_as_the_loaded_model_assigns_it(spark, run, write, tickets, tmp_path, files):
     texts = [row["text"] for row in tickets[:300]] + [None, " ", "of the", "toner " * 300]
     inputs = write(texts, files, id=[f"{n:03}" for n in range(304)])
-    outcome = run(inputs, k=4, explain=True, run_id="a", sample_rows=400, max_document_bytes=1000)
-    rows = TopicModel.load(tmp_path / "out").assign(texts, explain=True)
+    outcome = run(inputs, k=4, explain=True, top=2, run_id="a", sample_rows=400, max_document_bytes=1000)
+    rows = TopicModel.load(tmp_path / "out").assign(texts, explain=True, top=2)
     written = spark.read.parquet(str(tmp_path / "out/runs/a/assignments"))
     expected = spark.createDataFrame(
         [("a", f"{n:03}", *vars(row).values()) for n, row in enumerate(rows)], written.schema
@@ -66,9 +66,45 @@ def test_every_row_comes_out_as_the_loaded_model_assigns_it(spark, run, write, t
     assert written.columns == ["run_id", "id", *vars(rows[0])]
     assert_df_equality(written, expected, ignore_row_order=True)
     statuses = {"assigned": 300, "empty": 2, "no_known_terms": 1, "too_large": 1, "unreadable": 0}
+    statuses["no_topic"] = 0
     assert outcome.record.counts_by_status == statuses
     subtopics = {s.subtopic_id: s.size for c in outcome.topics for s in c.subtopics}
     assert subtopics == Counter(row.subtopic_id for row in rows[:300])
+    assert pq.read_table(tmp_path / "out/runs/a/subtopics").to_pylist() == [
+        {"run_id": "a", "cluster_id": topic.cluster_id, **dict(subtopic)}
+        for topic in outcome.topics
+        for subtopic in topic.subtopics
+    ]
+    assert {(row.cluster_id, row.cluster_name) for row in rows[:300]} == {
+        (t.cluster_id, t.name) for t in outcome.topics
+    }
+
+
+def test_a_column_called_topics_keeps_its_name_unless_top_needs_it(run, write, tickets, tmp_path):
+    inputs = write([row["text"] for row in tickets[:50]], topics=["ours"] * 50)
+    for top, column in ((None, "topics"), (2, "input_topics")):
+        run(inputs, k=2, top=top, run_id=f"{top or 1}")
+        assert set(pq.read_table(tmp_path / f"out/runs/{top or 1}/assignments")[column].to_pylist()) == {
+            "ours"
+        }
+
+
+def test_a_run_says_what_the_other_details_would_give_and_a_folder_keeps_its_own(run, write, tickets, capsys):
+    inputs = write([row["text"] for row in tickets])
+
+    def closing_lines(outcome):
+        print_run(outcome.topics, outcome.record)
+        return capsys.readouterr().out
+
+    normal = run(inputs, run_id="1")
+    broad, fine = run(inputs, "other", detail="broad"), run(inputs, run_id="2", detail="fine")
+    assert len(broad.topics) < len(normal.topics) < len(fine.topics)
+    said = f"--detail broad would give {len(broad.topics)} topics, "
+    said += f"and --detail fine would give {len(fine.topics)} topics."
+    assert said in closing_lines(normal)
+    assert f"--detail normal would give {len(normal.topics)} topics." in closing_lines(fine)
+    assert fine.record.changes is None
+    assert ids(run(inputs, run_id="3")) == ids(fine)
 
 
 def test_a_run_ends_by_naming_a_code_page_and_does_not_read_its_output(spark, tickets, tmp_path, capsys):
@@ -177,16 +213,17 @@ def test_nights_renames_retries_and_backfills(spark, run, write, synthetic, tmp_
         )
 
     out = str(tmp_path / "out")
-    night("1", "abc")
+    first = night("1", "abc").record.lineage
     rename(spark, out, 1, "  Billing ")
-    with pytest.raises(UserError, match="no cluster 9"):
-        rename(spark, out, 9, "Other")
+    with pytest.raises(UserError, match="no cluster 99"):
+        rename(spark, out, 99, "Other")
     third = night("3", "abcd")
     assert third.topics[1].name == "Billing"
-    assert [topic.cluster_id for topic in third.record.changes.new] == [3]
-    assert ids(night("2", "abce")) == [0, 1, 2, 4]
+    assert [topic.cluster_id for topic in third.record.changes.new] == [first.next_cluster_id]
+    backfill = night("2", "abce")
+    assert ids(backfill) == [0, 1, 2, third.record.lineage.next_cluster_id]
     assert night("3", "abcd").topics == third.topics
-    assert ids(night("4", "abcdf")) == [0, 1, 2, 3, 5]
+    assert ids(night("4", "abcdf")) == [*ids(third), backfill.record.lineage.next_cluster_id]
     assert ids(night("5", "xy", fresh=True)) == [0, 1]
     assert "Billing" not in [each.name for each in night("6", "xy").topics]
 
@@ -199,6 +236,11 @@ def test_assign_reports_what_fits_no_topic_and_evaluate_scores_it(spark, run, wr
     outcome = assign(spark, str(tmp_path / "out"), write(texts, topic=topics, id=list(range(400))), settings)
     assert 0.45 < outcome.record.separation.poor_fit_share < 0.55
     assert (outcome.topics[0].name, outcome.topics[0].examples) == ("Billing", [])
+    assert 150 < outcome.record.counts_by_status["no_topic"] <= 202
+    placing = settings.model_copy(update={"abstain": False})
+    outcome = assign(spark, str(tmp_path / "out"), write(texts, topic=topics, id=list(range(400))), placing)
+    assert outcome.record.counts_by_status["assigned"] == 400
+    assert 0.45 < outcome.record.separation.poor_fit_share < 0.55
     assert evaluate(spark, settings.out, "topic").purity == pytest.approx(0.55, abs=0.1)
     with pytest.raises(UserError, match="--keep"):
         evaluate(spark, settings.out, "missing")

@@ -31,7 +31,9 @@ assert model.clusters == classic.clusters
 
 fitted.write().overwrite().save(f"{folder}/pipeline")
 rows = PipelineModel.load(f"{folder}/pipeline").transform(frame).collect()
-assert [tuple(row)[1:] for row in rows] == [astuple(each) for each in classic.assign(texts, explain=True)]
+assert [tuple(row)[1:] for row in rows] == [
+    astuple(each)[:-1] for each in classic.assign(texts, explain=True)
+]
 
 for _ in range(2):
     model.write().overwrite().save(f"{folder}/model")

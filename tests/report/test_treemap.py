@@ -2,9 +2,9 @@ import re
 
 import pytest
 
+from mftsc_spark.report.branches import Branch
 from mftsc_spark.report.ranking import ranked
 from mftsc_spark.report.treemap import COLOURS, lay_out
-from mftsc_spark.topics.tree import Node
 
 
 def area(style):
@@ -13,9 +13,9 @@ def area(style):
 
 
 def chain(ids):
-    tree = Node(cluster_id=ids[0])
+    tree = Branch(cluster_id=ids[0])
     for cluster_id in ids[1:]:
-        tree = Node(name="link", children=[tree, Node(cluster_id=cluster_id)])
+        tree = Branch(name="link", children=[tree, Branch(cluster_id=cluster_id)])
     return tree
 
 
@@ -34,3 +34,14 @@ def test_each_topic_with_documents_has_its_share_of_the_area(make_results, typed
     }
     assert areas == pytest.approx({topic.cluster_id: topic.share for topic in topics if topic.size}, rel=0.03)
     assert len(families) <= COLOURS
+
+
+def test_the_families_are_the_themes_however_many(make_results, typed):
+    found, _ = typed(*make_results(24))
+    pairs = [[Branch(cluster_id=2 * n), Branch(cluster_id=2 * n + 1)] for n in range(12)]
+    tree = Branch(children=[Branch(name=f"theme {n}", theme_id=50 + n, children=pairs[n]) for n in range(12)])
+    families = lay_out(ranked(found, None), tree)
+    assert {family.name: {tile.topic.cluster_id // 2 for tile in family.tiles} for family in families} == {
+        f"theme {n}": {n} for n in range(12)
+    }
+    assert {family.colour for family in families} == set(range(COLOURS))

@@ -6,7 +6,8 @@ from collections import Counter
 import pyarrow as pa
 import pytest
 
-from mftsc_spark.text.lexicon import Lexicon
+from mftsc_spark.text.languages import stop_words
+from mftsc_spark.text.lexicon import Lexicon, library_stemmer
 from mftsc_spark.text.tokenizer import Tokenizer
 
 LONG = "hydroxychloroquinexz" * 2
@@ -23,8 +24,13 @@ def random_texts(seed):
     return [text[1:] + draw.choice(["", " ", "\0"]) for text in texts]
 
 
+def english(room):
+    stem, listed = library_stemmer("en"), stop_words("en")
+    return Lexicon(stem, listed, stop_words("zh"), (), japanese=False, detailed=True, room=room)
+
+
 def word_by_word(text):
-    lexicon = Lexicon("en", ("en",), (), detailed=True, room=0)
+    lexicon = english(room=0)
     found = (word for chunk in text.replace("\0", " ").split() for word in lexicon.words(chunk))
     return Counter(term for word in found for term, _ in lexicon.tokens(word))
 
@@ -40,6 +46,6 @@ def test_counts_equal_counting_word_by_word(seed):
 
 
 def test_a_full_lexicon_forgets_and_answers_alike():
-    small, large = (Lexicon("en", ("en",), (), detailed=True, room=room) for room in (1000, 10**9))
+    small, large = english(room=1000), english(room=10**9)
     assert [small[word] for word in WORDS * 2] == [large[word] for word in WORDS * 2]
     assert len(small) <= 8 < len(large) == len(WORDS)

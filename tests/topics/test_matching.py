@@ -38,22 +38,25 @@ def test_a_topic_arrives_leaves_and_returns(synthetic, fitted, home, given):
 
     first = night(0, None, "").model
     second = night(1, first, "e")
+    new_id = first.history.next_id
     assert (
-        [topic["cluster_id"] for topic in since(first, second).pop("new")] == [4] == [home(second.model, "e")]
+        [topic["cluster_id"] for topic in since(first, second)["new"]]
+        == [new_id]
+        == [home(second.model, "e")]
     )
     assert list(since(first, second)) == ["new"]
 
     third = night(2, second.model, "")
     assert {kind: [t["cluster_id"] for t in ts] for kind, ts in since(second.model, third).items()} == {
-        "gone": [4]
+        "gone": [new_id]
     }
 
     fourth = night(3, third.model, "f").model
     fifth = night(4, fourth, "ef")
     assert [home(fifth.model, topic) for topic in "abcdef"] == [
         *(home(first, topic) for topic in "abcd"),
-        4,
-        5,
+        new_id,
+        third.model.history.next_id,
     ]
     assert [topic["name"] for topic in since(fourth, fifth)["returned"]] == [second.model.clusters[4]["name"]]
 
@@ -63,7 +66,10 @@ def test_splits_merges_and_growth_are_listed(synthetic, fitted, home):
     three = fitted(texts, k=3).model
     four = fitted(texts, three, k=4)
     (split,) = since(three, four)["split"]
-    assert {topic["cluster_id"] for topic in split["into"]} == {split["from"]["cluster_id"], 3}
+    assert {topic["cluster_id"] for topic in split["into"]} == {
+        split["from"]["cluster_id"],
+        three.history.next_id,
+    }
     (merged,) = since(four.model, fitted(texts, four.model, k=3))["merged"]
     assert len(merged["from"]) == 2
 
@@ -78,4 +84,4 @@ def test_an_unrelated_earlier_run_changes_only_the_ids(synthetic, fitted, ticket
     texts = [row["text"] for row in tickets]
     earlier = fitted(synthetic.corpus(SIZES)[0], k=4).model
     fresh, continued = (fitted(texts, each, k=5).model for each in (None, earlier))
-    assert [each + 4 for each in ids_of(fresh, texts)] == ids_of(continued, texts)
+    assert [each + earlier.history.next_id for each in ids_of(fresh, texts)] == ids_of(continued, texts)

@@ -26,7 +26,7 @@ _EARLIER = "earlierModel"
 
 @with_params(ColumnSettings)
 class TermSetClusteringModel(Model, SettingParams, MLReadable["TermSetClusteringModel"], MLWritable):
-    """Adds cluster_id, subtopic_id, score and status to each row of a DataFrame, streaming or not."""
+    """Adds cluster_id, subtopic_id, score, status and cluster_name to each row of a DataFrame or stream."""
 
     def __init__(self, topic_model: TopicModel, **params: Any) -> None:
         super().__init__()
@@ -39,23 +39,26 @@ class TermSetClusteringModel(Model, SettingParams, MLReadable["TermSetClustering
         return self.topic_model.clusters
 
     def assign(self, texts: Sequence[str | None], explain: bool | None = None) -> list[Assignment]:
-        """In this process, without Spark."""
-        return self.topic_model.assign(texts, self.getOrDefault("explain") if explain is None else explain)
+        """In this process, without Spark, and by this stage's Params."""
+        given = self._settings(ColumnSettings)
+        return self.topic_model.assign(
+            texts, given.explain if explain is None else explain, given.top, given.abstain
+        )
 
     def _repr_html_(self) -> str:
         return self.topic_model._repr_html_()
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
         columns = self._settings(ColumnSettings)
-        prefix, explain = columns.output_prefix, columns.explain
-        taken = {RESULT, *((prefix + name).lower() for name in assignment_schema(explain).names)}
+        prefix = columns.output_prefix
+        taken = {RESULT, *((prefix + name).lower() for name in assignment_schema(columns).names)}
         if clash := next((name for name in dataset.columns if name.lower() in taken), None):
             raise UserError(
                 f"The input already has a column {clash!r}. Rename it, or set outputPrefix, "
                 'as in setOutputPrefix("topic_").'
             )
         text, predictor = _text(dataset, columns), self.topic_model.predictor
-        return with_assignments(dataset, text, F.lit(False), predictor, explain=explain, prefix=prefix)
+        return with_assignments(dataset, text, F.lit(False), predictor, columns, prefix)
 
     def write(self) -> Writer:
         stored = self.topic_model.stored

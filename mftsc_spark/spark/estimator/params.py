@@ -9,16 +9,16 @@ from pydantic.alias_generators import to_camel
 from pyspark.ml.param import Param, Params
 
 from mftsc_spark.errors import UserError
+from mftsc_spark.settings.assignment_settings import AssignmentSettings
 from mftsc_spark.settings.base import Settings
 
 S = TypeVar("S", bound=Settings)
 Stage = TypeVar("Stage", bound=type["SettingParams"])
 
 
-class ColumnSettings(Settings):
+class ColumnSettings(AssignmentSettings):
     input_col: str = Field("text", description="The column that holds the text.")
     output_prefix: str = Field("", description="Goes before the name of each column that transform adds.")
-    explain: bool = Field(False, description="Also add matched_terms and runner_up_id.")
 
 
 class SettingParams(Params):

@@ -13,6 +13,7 @@ from pyspark.sql import functions as F
 
 from mftsc_spark.errors import UserError
 from mftsc_spark.report.record import ChosenColumns, InputRecord
+from mftsc_spark.settings.assignment_settings import AssignmentSettings
 from mftsc_spark.settings.input_settings import InputSettings
 from mftsc_spark.spark.columns import ITEMS, RESULT, TEXT, TIME, UNREADABLE
 from mftsc_spark.spark.inputs.column_names import distinct_names, loose, quoted
@@ -24,8 +25,6 @@ from mftsc_spark.spark.inputs.source import Source, Table, Wanted
 from mftsc_spark.topics.predictor import assignment_schema
 
 log = logging.getLogger(__name__)
-
-_OUTPUT_COLUMNS = ("run_id", "id", *assignment_schema(explain=True).names)
 
 
 @dataclass(frozen=True)
@@ -67,7 +66,7 @@ def document_frame(
 
     every_column = [field for field in _fields(table) if keeps_all and len(field.path) == 1]
     kept = [_find(table, name, "--keep") for name in settings.keep]
-    carried = _carried_names(id_, [*every_column, *kept, label, time]) if carry else {}
+    carried = _carried_names(id_, [*every_column, *kept, label, time], settings) if carry else {}
     renamed = {field.name: name for field, name in carried.items() if name != field.name and field != id_}
     log.info("Text from %s%s", listing(texts), f", id from {id_.name!r}" if id_ else "")
     if keeps_all:
@@ -165,9 +164,13 @@ def _is_optional(frame: DataFrame, body: Field, title: Field) -> bool:
     return not frame.where(~has_body & has_title).isEmpty()
 
 
-def _carried_names(id_: Field | None, others: Sequence[Field | None]) -> dict[Field, str]:
+def _carried_names(
+    id_: Field | None, others: Sequence[Field | None], settings: InputSettings
+) -> dict[Field, str]:
     fields = list(dict.fromkeys(field for field in others if field and field != id_))
-    reserved = (*_OUTPUT_COLUMNS, TEXT, ITEMS, TIME, RESULT)
+    top = settings.top if isinstance(settings, AssignmentSettings) else None
+    added = assignment_schema(AssignmentSettings.checked({"explain": True, "top": top})).names
+    reserved = ("run_id", "id", *added, TEXT, ITEMS, TIME, RESULT)
     clashing = [field for field in fields if field.name.lower() in reserved]
     free = [field for field in fields if field not in clashing]
     names = distinct_names([field.name for field in free] + [f"input_{field.name}" for field in clashing])

@@ -47,6 +47,20 @@ def expected(model, texts):
     return [astuple(each)[:4] for each in model.assign(texts)]
 
 
+def test_top_and_abstain_are_params_of_the_model(spark, frame, texts):
+    model = TermSetClustering(top=2, abstain=False, detail="fine").fit(frame)
+    given = [f"{texts[0]} {texts[1]}", "zebra lion giraffe antelope printer", None]
+    rows = model.transform(spark.createDataFrame([(text,) for text in given], "text string")).collect()
+    found = [(row.status, row.asDict(recursive=True)["topics"]) for row in rows]
+    assert found == [(each.status, each.topics) for each in model.assign(given)]
+    assert [(status, len(topics or [])) for status, topics in found] == [
+        ("assigned", 2),
+        ("assigned", 1),
+        ("empty", 0),
+    ]
+    assert model.setAbstain(True).assign(given)[1].status == "no_topic"
+
+
 def test_every_fit_setting_is_a_param_with_its_default_and_help():
     stage = TermSetClustering()
     for name, field in FitSettings.model_fields.items():
@@ -105,7 +119,7 @@ def test_every_row_gets_a_status(spark, model, texts, ansi):
         spark.conf.set("spark.sql.ansi.enabled", before)
     statuses = ["assigned", "empty", "empty", "no_known_terms", "unreadable", "too_large"]
     assert [row.status for row in found] == statuses
-    assert tuple(found[0]) == astuple(model.assign(texts[:1], explain=True)[0])
+    assert tuple(found[0]) == astuple(model.assign(texts[:1], explain=True)[0])[:-1]
     assert {(row.cluster_id, row.score, row.matched_terms) for row in found[1:]} == {(None, None, None)}
 
 
@@ -118,9 +132,9 @@ def test_columns_of_any_type_pass_through(frame, model):
         F.expr("interval 1 day").alias("interval"),
     )
     out = model.copy().setInputCol("ticket.text").transform(wide)
-    assert out.columns == wide.columns + RESULTS
+    assert out.columns == [*wide.columns, *RESULTS, "cluster_name"]
     assert out.schema.fields[:5] == wide.schema.fields
-    assert out.drop(*RESULTS).collect() == wide.collect()
+    assert out.drop(*RESULTS, "cluster_name").collect() == wide.collect()
 
 
 def test_an_input_column_named_like_an_output_is_kept(frame, model, texts):

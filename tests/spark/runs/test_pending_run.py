@@ -4,12 +4,13 @@ import shutil
 import pytest
 
 from mftsc_spark.errors import UserError
+from mftsc_spark.report.branches import nested
 from mftsc_spark.report.record import RunRecord
 from mftsc_spark.spark.runs.renames import read_names, write_name
 from mftsc_spark.spark.runs.stored_run import open_run
 from mftsc_spark.spark.saved_files import read_model
 from mftsc_spark.topics.topic import Topic
-from mftsc_spark.topics.tree import nested_tree
+from mftsc_spark.topics.tree import Node, TopicTree
 
 
 def test_each_run_continues_the_last_unless_it_is_fresh(out):
@@ -104,10 +105,20 @@ def test_a_folder_or_one_of_its_runs_opens(out):
         open_run(out.spark, str(out.path / "missing"))
 
 
-def test_a_record_with_the_deepest_tree_is_read_back_and_a_damaged_one_is_named(out):
-    topics = [Topic.model_construct(cluster_id=number, name="a", size=1) for number in range(1000)]
-    chain = [[0, 1], *([-number, number + 1] for number in range(1, 999))]
-    record = RunRecord(tree=nested_tree(topics, chain))
+@pytest.mark.parametrize("themes", [1, 500, 1000])
+def test_a_record_with_the_deepest_tree_is_read_back_and_a_damaged_one_is_named(out, themes):
+    theme_ids = [1000 + max(0, number - (1000 - themes)) for number in range(1000)]
+    topics = [
+        Topic.model_construct(cluster_id=n, name="a", size=1, theme_id=theme_ids[n]) for n in range(1000)
+    ]
+    levels = [
+        [Node(id=each, parent=None) for each in set(theme_ids)],
+        [Node(id=n, parent=theme_ids[n]) for n in range(1000)],
+        [],
+    ]
+    chain = [(0, 1), *((999 + number, number + 1) for number in range(1, 999))]
+    record = RunRecord(tree=nested(TopicTree(levels, None, chain), topics))
+    assert [json.dumps(record.as_json()).count(key) for key in ("cluster_id", "theme_id")] == [1000, themes]
     assert out.publish("1", json.dumps(record.as_json())).record().as_json() == record.as_json()
     for content in ("{", '{"rows": "many"}'):
         with pytest.raises(UserError, match=r"run\.json is damaged"):

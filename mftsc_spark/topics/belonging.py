@@ -1,0 +1,94 @@
+"""How near a document is to a subtopic, and how near it must be to belong at all."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from mftsc_spark.features.matrices import (
+    Floats,
+    Labels,
+    document_frequencies,
+    entry_rows,
+    groups_of,
+    row_sums,
+    unit_rows,
+)
+from mftsc_spark.features.training import TrainingSet
+from mftsc_spark.features.vectors import tfidf_with_unknowns
+from mftsc_spark.records import Record
+from mftsc_spark.topics.tree import Level, TopicTree
+
+FAMILIARITY = 3  # words never seen are the best sign of another subject, so their share is cubed
+# Each bar fails at most the first share of unseen documents like those fitted on. It is also at most the
+# second part of their median, so that in a uniform corpus a little variety is no fault.
+NO_TOPIC, POOR, SURE = (0.0075, 0.3), (0.05, 0.6), (0.15, 0.8)
+CALIBRATING_DOCUMENTS = 10_000  # enough to place those quantiles
+
+
+@dataclass(frozen=True)
+class Centroids:
+    vectors: csr_array  # (subtopics, terms), of unit length, in the order of their topics
+    starts: Labels  # topic t has the subtopics from starts[t] to starts[t + 1]
+
+    @classmethod
+    def of(cls, tree: TopicTree) -> Self:
+        counts = np.bincount(tree.parents(Level.SUBTOPIC))
+        return cls(unit_rows(tree.leaf_sums.tfidf), np.cumsum([0, *counts]))
+
+    def nearest(self, vectors: csr_array, topic: Labels) -> tuple[Labels, Floats]:
+        """Each document's subtopic within its topic (-1 with no topic), and its cosine to it."""
+        subtopic, cosine = np.full(len(topic), -1), np.zeros(len(topic), np.float32)
+        present, places = np.unique(topic, return_inverse=True)
+        for number, rows in zip(present, groups_of(places, len(present)), strict=False):
+            if number >= 0:
+                first, end = self.starts[number : number + 2]
+                cosines = vectors[rows] @ self.vectors[first:end].T.toarray(order="C")
+                subtopic[rows], cosine[rows] = first + cosines.argmax(axis=1), cosines.max(axis=1)
+        return subtopic, cosine
+
+
+class Belonging(Record):
+    """Bars for closeness: a document's cosine to its subtopic, times a power of its `known_share`."""
+
+    power: int
+    no_topic: float  # below it a document gets no topic
+    poor: float  # below it a document scores 0
+    sure: float  # from it a document has its whole score
+
+    def degree(self, closeness: Floats) -> Floats:
+        """From 0 at `poor` to 1 at `sure`."""
+        return 1 - ((self.sure - closeness) / max(self.sure - self.poor, 1e-9)).clip(0, 1)
+
+
+def known_share(counts: csr_array, is_known: Floats) -> Floats:
+    """Of each document's topical words. Column 0 counts those that the model lacks."""
+    known = row_sums(counts, counts.data * is_known.take(counts.indices))
+    return known / (known + row_sums(counts, counts.data * (counts.indices == 0))).clip(1)
+
+
+def calibrate(training: TrainingSet, tree: TopicTree, subtopic: Labels) -> tuple[Belonging, float]:
+    """The bars, and the share of unseen documents that are expected to fit poorly.
+
+    Each document is taken out of its subtopic, and a term that only one other holds counts as unknown.
+    """
+    vocabulary, sums, rows = training.vocabulary, tree.leaf_sums.tfidf, slice(CALIBRATING_DOCUMENTS)
+    tfidf, counts, subtopic = training.vectors.tfidf[rows], training.features.counts[rows], subtopic[rows]
+    others = (sums[subtopic[entry_rows(tfidf)], tfidf.indices] - tfidf.data).clip(0)
+    closeness = row_sums(tfidf, tfidf.data * others) / np.sqrt(row_sums(sums, sums.data**2))[subtopic]
+
+    is_rare = (document_frequencies(training.vectors.tfidf) <= 2) & vocabulary.is_topical
+    columns = np.where(is_rare[counts.indices], 0, counts.indices)
+    unseen = csr_array((counts.data, columns, counts.indptr), counts.shape)
+    known = tfidf_with_unknowns(unseen, vocabulary.idf)
+    closeness *= (
+        np.sqrt(row_sums(known, known.data**2)) * known_share(unseen, vocabulary.is_known) ** FAMILIARITY
+    )
+
+    no_topic, poor, sure = (
+        float(min(np.quantile(closeness, share), part * np.median(closeness)))
+        for share, part in (NO_TOPIC, POOR, SURE)
+    )
+    belonging = Belonging(power=FAMILIARITY, no_topic=no_topic, poor=poor, sure=sure)
+    return belonging, round(float((closeness < poor).mean()), 4)
