@@ -1,13 +1,11 @@
 """From a sample to a model, on the driver. See docs/method.md."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from mftsc_spark.clustering.linkage import Merges
 from mftsc_spark.clustering.refinement import Refinement, Stages
-from mftsc_spark.features.matrices import Floats
 from mftsc_spark.features.sample import Sample
 from mftsc_spark.features.training import TrainingSet, encode
 from mftsc_spark.methods.method import Method, Start
@@ -16,13 +14,14 @@ from mftsc_spark.model import TopicModel
 from mftsc_spark.naming.describe import Describer
 from mftsc_spark.naming.topic_sets import in_words, sets_by_cluster
 from mftsc_spark.report.record import FitRecord
-from mftsc_spark.settings.fit_settings import DETAILS, Detail, FitSettings
+from mftsc_spark.settings.fit_settings import FitSettings
 from mftsc_spark.stages import stage
 from mftsc_spark.topics.belonging import calibrate
 from mftsc_spark.topics.changes import Regrouping
-from mftsc_spark.topics.classifier import Classifier, train_classifier
+from mftsc_spark.topics.classifier import train_classifier
+from mftsc_spark.topics.detail import Detail
 from mftsc_spark.topics.matching import handed_on
-from mftsc_spark.topics.nesting import Nesting
+from mftsc_spark.topics.nesting import Clusters, Nesting
 from mftsc_spark.topics.new_ids import NewIds
 from mftsc_spark.topics.predictor import Predictor
 from mftsc_spark.topics.previous import PreviousModel, Surroundings
@@ -30,22 +29,12 @@ from mftsc_spark.topics.topic import TermSet
 from mftsc_spark.topics.tree import Level
 from mftsc_spark.topics.warm_start import warm_start
 
-NORMAL = DETAILS.index("normal")
-
 
 @dataclass(frozen=True)
 class Fit:
     model: TopicModel
     term_sets: list[TermSet]
     regrouping: Regrouping | None  # none if the level of detail has changed
-
-
-@dataclass(frozen=True)
-class Clusters:
-    classifier: Classifier
-    term_weights: Floats
-    merges: Merges | None = None  # the method's own tree, while these are still its clusters
-    continued: bool = False
 
 
 def fit(
@@ -68,21 +57,27 @@ def fit(
             training = encode(sample, tokenizer, settings, method.terms)
 
         with stage("clusters"):
-            start, cut = method.start(training), _towards(had, wanted)
+            start, cut = method.start(training), had.towards(wanted)
             previous = None
             if earlier:
                 previous = PreviousModel.of(earlier.predictor, earlier.tree, earlier.history, training, cut)
+            continued = settings.refine and previous is not None and previous.is_a_start_for(settings.k)
             if settings.refine:
-                clusters = refine(training, start, previous, settings, stages)
+                clusters = refine(training, start, previous if continued else None, settings, stages)
+                clusters = replace(clusters, detail=had.at(cut)) if continued else clusters
             else:
-                clusters = Clusters(method.classifier(training, start), np.ones(0, np.float32), start.merges)
+                unweighted = np.ones(len(training.vocabulary.terms), np.float32)
+                clusters = Clusters(method.classifier(training, start), unweighted, merges=start.merges)
 
         with stage("subtopics"):
-            reached = had + cut - Level.TOPIC if clusters.continued else NORMAL
-            classifier, nesting = nest(training, start, clusters, previous, reached, wanted)
+            around = Surroundings.none(len(training))
+            if previous and (continued or previous.is_a_start_for(clusters.classifier.k)):
+                around = previous.surroundings
+            nesting = Nesting.around(clusters, training, start.labels, around, wanted)
+            classifier = nesting.classifier
 
         with stage("ids"):
-            previous = previous if abs(wanted - had) < 2 else None  # it had no topics at today's level
+            previous = previous if had.at(cut) == wanted else None  # or it had no nodes at today's level
             tree, regrouping = nesting.as_tree(training, previous, new_ids)
             history = handed_on(training, tree.ids(Level.TOPIC).tolist(), previous, new_ids.next_id)
             belonging, poor_fit_share = calibrate(training, tree, nesting.subtopics)
@@ -90,28 +85,32 @@ def fit(
                 belonging = belonging.but(no_topic=0.0)
 
         with stage("names"):
-            predictor = Predictor.of(
-                tree, training.vocabulary, classifier, belonging, settings.max_document_bytes
-            )
+            vocabulary, max_bytes = training.vocabulary, settings.max_document_bytes
             term_sets = in_words(training, start.term_sets, start.supports_estimated)
             best_sets = sets_by_cluster(training, start.term_sets, term_sets, nesting.topics, classifier.k)
-            describer = Describer(training, tree, predictor)
+            describer = Describer(
+                training, tree, Predictor.of(tree, vocabulary, classifier, belonging, max_bytes)
+            )
             tree = describer.named_tree()
             topics = describer.topics(tree, best_sets, nesting.gram, settings.quotes)
 
-    record = _record(
-        training, start, settings, clusters.continued, classifier.k, DETAILS[wanted], poor_fit_share
+    record = FitRecord(
+        method=settings.method,
+        continued=continued,
+        detail=wanted.name.lower(),
+        sample_rows=int(sample.documents.weights.sum()),
+        distinct_documents=len(training),
+        sampled=sample.rate < 1,
+        exact=sample.is_whole,
+        languages=list(tokenizer.languages),
+        terms=int(vocabulary.is_known.sum()),
+        templates=vocabulary.boilerplate.shape[0],
+        expected_poor_fit_share=poor_fit_share,
+        term_sets=len(start.term_sets),
+        **start.record.as_json() | {"clusters": classifier.k},
     )
-    model = TopicModel(
-        training.vocabulary,
-        tree,
-        classifier,
-        belonging,
-        topics,
-        history,
-        record,
-        settings.model_dump(mode="json", include=set(FitSettings.model_fields)),
-    )
+    given = settings.model_dump(mode="json", include=set(FitSettings.model_fields))
+    model = TopicModel(vocabulary, tree, classifier, belonging, topics, history, record, given)
     return Fit(model, term_sets, regrouping if had == wanted else None)
 
 
@@ -119,8 +118,7 @@ def refine(
     training: TrainingSet, start: Start, previous: PreviousModel | None, settings: FitSettings, stages: Stages
 ) -> Clusters:
     refinement, merges = Refinement.piloted(training, start.labels, settings, stages), None
-    continued = previous is not None and previous.is_a_start_for(settings.k)
-    if previous and continued:
+    if previous:
         labels = warm_start(refinement, previous, training.repeats)
     elif start.merges is not None:
         labels = refinement.polish(refinement.initial)
@@ -131,68 +129,13 @@ def refine(
         labels = refinement.clusters_within(languages[training.repeats])
     else:
         labels = refinement.clusters()
-    classifier = train_classifier(training, labels, settings.k, refinement.term_weights)
-    return Clusters(classifier, refinement.term_weights, merges, continued)
+    weights = refinement.term_weights
+    return Clusters(train_classifier(training, labels, settings.k, weights), weights, merges=merges)
 
 
-def nest(
-    training: TrainingSet,
-    start: Start,
-    clusters: Clusters,
-    previous: PreviousModel | None,
-    detail: int,
-    wanted: int,
-) -> tuple[Classifier, Nesting]:
-    """Themes and subtopics. While the clusters' `detail` is not that wanted, those become the topics."""
-    classifier, merges = clusters.classifier, clusters.merges
-    is_near = previous is not None and (clusters.continued or previous.is_a_start_for(classifier.k))
-    earlier = previous.surroundings if previous and is_near else Surroundings.none(len(training))
-    while True:
-        nesting = Nesting.around(
-            classifier, training, start.labels, earlier, _towards(detail, NORMAL), merges
-        )
-        if (cut := _towards(detail, wanted)) == Level.TOPIC:
-            return classifier, nesting
-        labels, earlier = nesting.labels[cut], Surroundings.of(nesting.labels, cut)
-        classifier = train_classifier(training, labels, labels.max() + 1, clusters.term_weights)
-        detail += cut - Level.TOPIC
-
-
-def _details(settings: FitSettings, earlier: TopicModel | None) -> tuple[int, int]:
-    """The earlier model's level of detail and today's, as places in DETAILS."""
+def _details(settings: FitSettings, earlier: TopicModel | None) -> tuple[Detail, Detail]:
+    """The earlier model's and today's."""
     if settings.k or not settings.refine:
-        return NORMAL, NORMAL
+        return Detail.NORMAL, Detail.NORMAL
     had = earlier.record.detail if earlier else "normal"
-    return DETAILS.index(had), DETAILS.index(settings.detail or had)
-
-
-def _towards(detail: int, wanted: int) -> Level:
-    """In a tree whose topics have one level of detail, the level that is nearest to another."""
-    return Level(Level.TOPIC + np.sign(wanted - detail))
-
-
-def _record(
-    training: TrainingSet,
-    start: Start,
-    settings: FitSettings,
-    continued: bool,
-    k: int,
-    detail: Detail,
-    poor_fit_share: float,
-) -> FitRecord:
-    sample, vocabulary = training.sample, training.vocabulary
-    return FitRecord(
-        method=settings.method,
-        continued=continued,
-        detail=detail,
-        sample_rows=int(sample.documents.weights.sum()),
-        distinct_documents=len(training),
-        sampled=sample.rate < 1,
-        exact=sample.is_whole,
-        languages=list(vocabulary.tokenizer.languages),
-        terms=int(vocabulary.is_known.sum()),
-        templates=vocabulary.boilerplate.shape[0],
-        expected_poor_fit_share=poor_fit_share,
-        term_sets=len(start.term_sets),
-        **start.record.as_json() | {"clusters": k},
-    )
+    return Detail[had.upper()], Detail[(settings.detail or had).upper()]

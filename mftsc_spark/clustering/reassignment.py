@@ -13,7 +13,7 @@ from mftsc_spark.clustering.smoothing import Smoothing, background_of
 from mftsc_spark.features.matrices import Floats, Labels, cluster_sums, flat_places, renumber, row_sums
 
 SLICES = 4  # the sums are brought up to date between them, or documents would swap places for ever
-AT_REST = 0.002  # when no larger a share of the documents moves, another sweep is not worth its time
+AT_REST = 0.005  # when no larger a share of the documents moves, another sweep is not worth its time
 
 
 class _Slice:

@@ -18,7 +18,7 @@ BACKGROUND_POWER = 0.45  # flattens the corpus's term distribution, so that one 
 BACKGROUND_MASS = 0.03  # of an average cluster's, added to each, so that a tiny one cannot live on noise
 # Each word counts this much of the log of a cluster's share. A large cluster is broad, and so gives any one
 # word a low probability: with no prior its small neighbours would eat into it.
-PRIOR = 0.05
+PRIOR = 0.07
 
 
 def background_of(counts: csr_array) -> Floats:

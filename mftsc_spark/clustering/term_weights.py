@@ -13,8 +13,7 @@ PRIOR = 2  # documents' worth of chance in each estimate, which a rare term cann
 
 def by_support(counts: csr_array) -> Floats:
     """Below 1 for a rare term. Enough of those can be grouped by chance to outvote a common, telling one."""
-    frequencies = document_frequencies(counts).clip(1)
-    return (frequencies / (frequencies + HALF_WEIGHT)).astype(np.float32)
+    return (1 / (1 + (HALF_WEIGHT / document_frequencies(counts).clip(1)) ** 2)).astype(np.float32)
 
 
 def by_mutual_information(counts: csr_array, clusterings: list[Labels]) -> Floats:

@@ -26,6 +26,7 @@ class Describer:
             Examples(training, predictor, found, wording),
         )
         self._presence = scale_columns(binary(training.features.counts), vocabulary.idf > 0)
+        self._placed = training.repeats[~found.is_foreign[training.repeats]]
         self._themes = self._groups(Level.THEME, tree.parents(Level.TOPIC)[found.cluster])
         self._topics = self._groups(Level.TOPIC, found.cluster)
         self._children = groups_of(tree.parents(Level.SUBTOPIC), len(self._topics))
@@ -85,8 +86,7 @@ class Describer:
         return names
 
     def _groups(self, level: Level, labels: Labels) -> list[Group]:
-        repeats = self._training.repeats
-        return self._parts(repeats, labels[repeats], len(self._tree.levels[level]))
+        return self._parts(self._placed, labels[self._placed], len(self._tree.levels[level]))
 
     def _parts(self, rows: Labels, labels: Labels, count: int) -> list[Group]:
         around = document_frequencies(self._presence[rows])

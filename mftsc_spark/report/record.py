@@ -7,7 +7,6 @@ from pydantic import ConfigDict, JsonValue
 from mftsc_spark.clustering.evaluation import Scores
 from mftsc_spark.records import Record
 from mftsc_spark.report.branches import Branch
-from mftsc_spark.settings.fit_settings import Detail
 from mftsc_spark.termsets.mined import MiningRecord
 from mftsc_spark.topics.changes import Changes
 
@@ -78,7 +77,7 @@ class FitRecord(Record):
     templates: int
     expected_poor_fit_share: float
     clusters: int
-    detail: Detail = "normal"
+    detail: str = "normal"
     term_sets: int
 
 

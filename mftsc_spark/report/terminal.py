@@ -12,7 +12,7 @@ from mftsc_spark.report.ranking import RankedTopic, ranked
 from mftsc_spark.report.record import RunRecord
 from mftsc_spark.report.trends import timeline_of
 from mftsc_spark.report.wording import counted, percent, plain, tally
-from mftsc_spark.settings.fit_settings import DETAILS
+from mftsc_spark.topics.detail import Detail
 from mftsc_spark.topics.topic import Topic
 
 MOST_ROWS = 30
@@ -33,7 +33,7 @@ def print_run(found: list[Topic], run: RunRecord) -> None:
         console.width = PIPE_WIDTH
     topics = ranked(found, timeline_of(found, run))
     console.print(Padding(_table(topics[:MOST_ROWS], wide=console.width >= WIDTH_FOR_TERMS), (1, 0)))
-    console.print(Text("\n".join(_summary(topics, run, _other_levels(found, run)))))
+    console.print(Text("\n".join(_summary(found, topics, run))))
 
 
 def print_encodings(words: Mapping[str, str]) -> None:
@@ -68,7 +68,7 @@ def _table(topics: list[RankedTopic], *, wide: bool) -> Table:
     return table
 
 
-def _summary(topics: list[RankedTopic], run: RunRecord, other_levels: list[str]) -> list[str]:
+def _summary(found: list[Topic], topics: list[RankedTopic], run: RunRecord) -> list[str]:
     lines = []
     if hidden := topics[MOST_ROWS:]:
         lines.append(f"The report also lists {counted(len(hidden), 'smaller topic')}.")
@@ -77,7 +77,7 @@ def _summary(topics: list[RankedTopic], run: RunRecord, other_levels: list[str])
     if others := [f"{count:,} {status}" for status, count in statuses if count and status != "assigned"]:
         line += f"; without a topic: {', '.join(others)}"
     lines.append(f"{line}.")
-    lines += other_levels
+    lines += _other_levels(found, run)
     if run.changes:
         lines.append(f"Since the last run: {tally(run.changes) or 'no change'}.")
     if scores := run.evaluation:
@@ -97,14 +97,14 @@ def _other_levels(topics: list[Topic], run: RunRecord) -> list[str]:
     """What the levels of detail on either side would give, when the number of topics was ours to choose."""
     if run.command != "cluster" or not run.fit or run.settings.get("k") or not run.settings.get("refine"):
         return []
-    place = DETAILS.index(run.fit.detail)
+    place = Detail[run.fit.detail.upper()]
     counts = {
         place - 1: len({topic.theme_id for topic in topics}),
         place + 1: sum(len(topic.subtopics) for topic in topics),
     }
     others = [
-        f"--detail {detail} would give {counted(counts[at], 'topic')}"
-        for at, detail in enumerate(DETAILS)
-        if at in counts
+        f"--detail {each.name.lower()} would give {counted(counts[each], 'topic')}"
+        for each in Detail
+        if each in counts
     ]
     return [f"{', and '.join(others)}."]

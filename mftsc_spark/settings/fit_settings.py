@@ -1,13 +1,11 @@
 """What decides a model."""
 
-from typing import Literal, get_args
+from typing import Literal
 
 from pydantic import Field, ValidationInfo, field_validator
 
 from mftsc_spark.settings.base import Settings
 
-Detail = Literal["broad", "normal", "fine"]
-DETAILS: tuple[Detail, ...] = get_args(Detail)
 MAX_K = 1000
 SAMPLE_ROWS_PER_CLUSTER = 100  # with fewer, a cluster's term distribution is mostly noise
 
@@ -66,7 +64,7 @@ class ClusteringSettings(Settings):
     refine: bool = Field(
         True, description="Refine the method's clusters. Without it, a paper's exact result."
     )
-    detail: Detail | None = Field(
+    detail: Literal["broad", "normal", "fine"] | None = Field(
         None,
         description="Without -k: the level that the data supports best, or the one above or below it. "
         "Default: that of the run being continued, or else normal.",
@@ -88,7 +86,7 @@ class ClusteringSettings(Settings):
 
     @field_validator("detail")
     @classmethod
-    def _has_a_choice(cls, detail: Detail | None, info: ValidationInfo) -> Detail | None:
+    def _has_a_choice(cls, detail: str | None, info: ValidationInfo) -> str | None:
         if detail and (info.data.get("k") or not info.data.get("refine", True)):
             raise ValueError(
                 "the number of topics is not ours to choose with -k or --no-refine. Leave one out"

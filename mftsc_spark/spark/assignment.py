@@ -35,6 +35,7 @@ def with_assignments(
         for batch in pooled(batches):
             yield predictor.assign(batch["text"], settings, batch["status"].to_numpy()).to_pandas()
 
+    predictor.vocabulary.tokenizer.require_segmenters()  # here too, so that the message is not a task's
     status = F.when(unreadable, int(Status.UNREADABLE))
     status = status.when(F.octet_length(text) > predictor.max_bytes, int(Status.TOO_LARGE))
     schema = from_arrow_schema(assignment_schema(settings))

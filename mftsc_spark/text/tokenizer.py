@@ -99,6 +99,10 @@ class Tokenizer:
             tokens.append(list(map(lexicon.__getitem__, chunks)))
         return TokenizedTexts(hstack(uses, format="csr"), tokens)
 
+    def require_segmenters(self) -> None:
+        if self.dictionary:
+            self.dictionary.require_segmenters()
+
     @property
     def lexicons(self) -> list[Lexicon]:
         """One for each of the `spaced_languages`."""

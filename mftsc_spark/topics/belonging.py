@@ -23,7 +23,7 @@ from mftsc_spark.topics.tree import Level, TopicTree
 FAMILIARITY = 3  # words never seen are the best sign of another subject, so their share is cubed
 # Each bar fails at most the first share of unseen documents like those fitted on. It is also at most the
 # second part of their median, so that in a uniform corpus a little variety is no fault.
-NO_TOPIC, POOR, SURE = (0.0075, 0.3), (0.05, 0.6), (0.15, 0.8)
+NO_TOPIC, POOR, SURE = (0.0065, 0.3), (0.05, 0.6), (0.15, 0.8)
 CALIBRATING_DOCUMENTS = 10_000  # enough to place those quantiles
 
 

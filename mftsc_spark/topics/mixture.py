@@ -16,7 +16,8 @@ def mixture(likelihoods: Likelihoods, counts: csr_array, first: Labels, most: in
     """(documents, most): topics, then -1; and their shares, which fall and add up to 1."""
     terms, counts = used_columns(counts)
     weights = likelihoods.weights[terms]
-    table = likelihoods.table(terms) / weights.clip(1e-9)[:, None]
+    table = likelihoods.table(terms)
+    table /= weights.clip(1e-9)[:, None]
     table -= table.max(axis=1, keepdims=True)
     counts = with_values(counts, counts.data * weights[counts.indices])
     rows, places = np.arange(len(first)), entry_rows(counts)

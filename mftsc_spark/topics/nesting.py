@@ -6,10 +6,11 @@ from typing import Self
 import numpy as np
 
 from mftsc_spark.clustering.linkage import Gram, Merges
-from mftsc_spark.features.matrices import Labels
+from mftsc_spark.features.matrices import Floats, Labels
 from mftsc_spark.features.training import TrainingSet
 from mftsc_spark.topics.changes import Regrouping
-from mftsc_spark.topics.classifier import Classifier
+from mftsc_spark.topics.classifier import Classifier, train_classifier
+from mftsc_spark.topics.detail import Detail
 from mftsc_spark.topics.matching import match_by_documents, match_topics
 from mftsc_spark.topics.new_ids import NewIds
 from mftsc_spark.topics.previous import PreviousModel, Surroundings
@@ -19,7 +20,18 @@ from mftsc_spark.topics.tree import Level, Node, Sums, TopicTree
 
 
 @dataclass(frozen=True)
+class Clusters:
+    """What a method or the refinement has found."""
+
+    classifier: Classifier
+    term_weights: Floats
+    detail: Detail = Detail.NORMAL
+    merges: Merges | None = None  # the method's own tree, while these are still its clusters
+
+
+@dataclass(frozen=True)
 class Nesting:
+    classifier: Classifier
     topics: Labels  # of each document
     subtopics: Labels
     theme_of_topic: Labels
@@ -29,22 +41,30 @@ class Nesting:
 
     @classmethod
     def around(
-        cls,
-        classifier: Classifier,
-        training: TrainingSet,
-        initial: Labels,
-        earlier: Surroundings,
-        normal: Level,
-        merges: Merges | None = None,
+        cls, clusters: Clusters, training: TrainingSet, initial: Labels, earlier: Surroundings, wanted: Detail
     ) -> Self:
-        """The levels above and below the classifier's. Of the two, one that is `normal` is never redrawn."""
+        """The levels above and below the clusters. One that is nearer to `wanted` takes their place."""
+        classifier, detail = clusters.classifier, clusters.detail
         topics, k = classifier.classify(training.features).cluster, classifier.k
         gram = Gram.of(training.vectors.tfidf, topics, k)
-        themes, merges = find_themes(gram, topics, earlier.themes, merges, is_fixed=normal == Level.THEME)
-        subtopics, parents = find_subtopics(
-            training, topics, k, initial, earlier.subtopics, is_fixed=normal == Level.SUBTOPIC
+        # The normal level is never redrawn, even while it is not that of the topics.
+        themes, merges = find_themes(
+            gram, topics, earlier.themes, clusters.merges, is_fixed=detail == Detail.FINE
         )
-        return cls(topics, subtopics, themes, parents, merges, gram)
+        subtopics, parents = find_subtopics(
+            training, topics, k, initial, earlier.subtopics, is_fixed=detail == Detail.BROAD
+        )
+        nesting, cut = (
+            cls(classifier, topics, subtopics, themes, parents, merges, gram),
+            detail.towards(wanted),
+        )
+        if cut == Level.TOPIC:
+            return nesting
+        labels, weights = nesting.labels[cut], clusters.term_weights
+        moved = Clusters(
+            train_classifier(training, labels, labels.max() + 1, weights), weights, detail.at(cut)
+        )
+        return cls.around(moved, training, initial, Surroundings.of(nesting.labels, cut), wanted)
 
     @property
     def labels(self) -> list[Labels]:

@@ -83,8 +83,7 @@ class Predictor:
         self, texts: pa.Array, settings: AssignmentSettings, statuses: ArrayLike = Status.ASSIGNED
     ) -> pa.Table:
         """The assignment columns of strings or bytes. `statuses` has those of rows already turned away."""
-        if dictionary := self.vocabulary.tokenizer.dictionary:
-            dictionary.require_segmenters()
+        self.vocabulary.tokenizer.require_segmenters()
         statuses, schema = np.broadcast_to(statuses, len(texts)), assignment_schema(settings)
         room = byte_sizes(texts) + 2 * len(self.cluster_ids)  # short texts need more for their scores
         parts = (
