@@ -121,7 +121,7 @@ def refine(
     if previous:
         labels = warm_start(refinement, previous, training.repeats)
     elif start.merges is not None:
-        labels = refinement.polish(refinement.initial)
+        labels = refinement.initial
         # A cluster with no row in the sample leaves a gap, and those after it are renumbered.
         merges = start.merges if labels.max() + 1 == settings.k else None
     elif not settings.k and (languages := training.languages()).any():
@@ -129,7 +129,8 @@ def refine(
         labels = refinement.clusters_within(languages[training.repeats])
     else:
         labels = refinement.clusters()
-    weights = refinement.term_weights
+    refinement = refinement.reweighted(training, labels)
+    labels, weights = labels if previous else refinement.polish(labels), refinement.term_weights
     return Clusters(train_classifier(training, labels, settings.k, weights), weights, merges=merges)
 
 

@@ -86,7 +86,7 @@ class Refinement:
         return cls(vectors, weights * support, idf, initial, pilots, len(training), settings, stages)
 
     def clusters(self) -> Labels:
-        """At most k clusters; fewer only where documents are too few or too alike."""
+        """At most k clusters, to be polished; fewer only where documents are too few or too alike."""
         if k := self.settings.k:
             return self._consensus(k)
         broad = round(np.mean([broad_k(self.vectors.tfidf, fine, self.distinct) for fine in self.pilots]))
@@ -107,7 +107,13 @@ class Refinement:
                 distinct=int((rows < self.distinct).sum()),
             )
             labels[rows] = labels.max() + 1 + part.clusters()
-        return self.polish(labels)
+        return labels
+
+    def reweighted(self, training: TrainingSet, labels: Labels) -> Self:
+        """With the term weights of these clusters, which tell more than the pilot runs' did."""
+        vectors = training.vectors.take(training.repeats)
+        weights = self.stages.term_weights(vectors.weighted_counts, [labels])
+        return replace(self, vectors=vectors.reweighted(weights), term_weights=weights)
 
     def polish(self, labels: Labels) -> Labels:
         return self.stages.polish(self.vectors.weighted_counts, labels)
@@ -118,7 +124,7 @@ class Refinement:
         tf = unit_rows(scale_columns(self.vectors.tfidf, 1 / self.idf.clip(1e-3)))
         even, skewed = zip(*side_by_side(partial(self._base_clusterings, k, tf), fits), strict=True)
         weights = [1.0] * fits + [max(self.stages.affinity_weight(even, skewed), least_affinity)] * fits
-        return self.polish(self.stages.consensus(even + skewed, weights, k, self.settings.seed))
+        return self.stages.consensus(even + skewed, weights, k, self.settings.seed)
 
     def _base_clusterings(self, k: int, tf: csr_array, fit: int) -> tuple[Labels, Labels]:
         """One fit, merged to k by cohesion, which suits even classes, and by affinity, for skewed ones."""
