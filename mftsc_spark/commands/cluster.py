@@ -30,12 +30,13 @@ def cluster(spark: SparkSession, inputs: Sequence[str], settings: ClusterSetting
             documents.cache_if_slow_to_read()
         with begin_run(spark, settings, "cluster") as run:
             lineage_id, new_ids = _lineage(run, settings.fresh)
-            earlier = None
+            earlier, names = None, read_names(run.out, lineage_id) if run.parent else {}
             if run.parent:
                 stored = StoredModel.read(partial(read_files, spark, run.parent.path.uri), "model/")
-                earlier = TopicModel.from_stored(stored, new_ids).renamed(read_names(run.out, lineage_id))
+                earlier = TopicModel.from_stored(stored, new_ids).renamed(names)
             fit = fit_frame(documents.frame, settings, earlier, new_ids)
-            topics, record = assign_and_count(run, documents, fit.model, settings)
+            model = fit.model.renamed(names)  # a topic that a person named may be a theme or subtopic now
+            topics, record = assign_and_count(run, documents, model, settings)
 
             lineage = Lineage(
                 id=lineage_id,
@@ -46,7 +47,7 @@ def cluster(spark: SparkSession, inputs: Sequence[str], settings: ClusterSetting
             changes = (
                 run.parent and fit.regrouping and changes_between(run.parent.topics(), topics, fit.regrouping)
             )
-            for name, data in fit.model.stored.files().items():
+            for name, data in model.stored.files().items():
                 (run.path / "model" / name).write(data)
             write_table(run, "term_sets", pa.Table.from_pylist(list(map(dict, fit.term_sets)), TERM_SETS))
             return publish_topics(

@@ -37,7 +37,7 @@ class Describer:
         ]
 
     def named_tree(self) -> TopicTree:
-        """A node keeps the name that it has, unless a larger sibling has it too."""
+        """A topic keeps the name that it has. So does any other node, while the corpus has its words."""
         tree, names = self._tree, self._names(Level.TOPIC, self._topics, np.arange(len(self._topics)))
         for numbers in self._children:
             names |= self._names(Level.SUBTOPIC, self._subtopics, numbers)
@@ -75,14 +75,14 @@ class Describer:
         return Subtopic(subtopic_id=node.id, name=node.name, size=self._size(group), terms=terms)
 
     def _names(self, level: Level, groups: list[Group], numbers: Labels) -> dict[int, str]:
-        largest_first = sorted(numbers.tolist(), key=lambda number: -self._size(groups[number]))
-        nodes, names, taken = self._tree.levels[level], {}, set[str]()
-        for number in sorted(largest_first, key=lambda number: not nodes[number].name):
-            name = nodes[number].name
-            if not name or name_key(name) in taken:
-                name = self._namer.name(groups[number], taken, PHRASES[level])
-            names[nodes[number].id] = name
-            taken.add(name_key(name))
+        nodes = self._tree.levels[level]
+        names = {node.id: node.name for node in (nodes[number] for number in numbers) if node.name}
+        if level != Level.TOPIC:
+            names = {key: name for key, name in names.items() if self._namer.has_words_of(name)}
+        taken = set(map(name_key, names.values()))
+        for number in sorted(numbers.tolist(), key=lambda number: -self._size(groups[number])):
+            if nodes[number].id not in names:
+                names[nodes[number].id] = self._namer.name(groups[number], taken, PHRASES[level])
         return names
 
     def _groups(self, level: Level, labels: Labels) -> list[Group]:

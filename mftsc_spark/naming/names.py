@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 from mftsc_spark.features.matrices import Labels
 from mftsc_spark.features.vocabulary import Vocabulary
 from mftsc_spark.naming.phrases import Phrase, Wording
+from mftsc_spark.text.lexicon import STOP_MARK
 from mftsc_spark.text.words import UNSPACED
 
 CANDIDATES = 20
@@ -47,6 +48,13 @@ class Namer:
             p for form in sizes if "-" in form for p in form.split("-") if sizes.get(p, 0) < 1.5 * sizes[form]
         }
         return [form for form in sizes if form not in parts]
+
+    def has_words_of(self, name: str) -> bool:
+        """False once one of them has left the corpus, or joined the user's stop words."""
+        lexicons, columns = self._vocabulary.tokenizer.lexicons, self._vocabulary.columns
+        words = (word for chunk in name.split() for word in lexicons[0].words(chunk))
+        readings = ([lexicon.term(word) for lexicon in lexicons] for word in words)
+        return all(any(term[:1] == STOP_MARK or columns.get(term) for term in terms) for terms in readings)
 
     def name(self, group: Group, taken: set[str], most_phrases: int) -> str:
         """A name that is not in `taken`, to which it is added."""

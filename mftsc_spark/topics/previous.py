@@ -1,5 +1,6 @@
 """The previous model's view of today's documents and terms."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -64,13 +65,17 @@ class PreviousModel:
         labels, fits_well = [theme, found.cluster, found.subtopic], (found.cluster >= 0) & (found.score > 0)
         ids = [np.where(fits_well, tree.ids(level)[labels[level]], -1) for level in Level]
         known = as_known(tree, cut, vocabulary) + (history.absent if cut == Level.TOPIC else [])
+        names = tree.names | {topic.cluster_id: topic.name for topic in known}
+        if cut == Level.SUBTOPIC:  # their names differed only from their siblings'
+            uses = Counter(topic.name.casefold() for topic in known)
+            names |= {topic.cluster_id: "" for topic in known if uses[topic.name.casefold()] > 1}
         places = np.array([vocabulary.columns.get(term, -1) for term in training.vocabulary.terms])
         rates, baseline = (
             np.where(places >= 0, each[places], 0) for each in (history.rates, history.baseline)
         )
         return cls(
             history=history,
-            names=tree.names | {topic.cluster_id: topic.name for topic in known},
+            names=names,
             known=known,
             labels=labels[cut],
             fits_well=fits_well,

@@ -89,7 +89,9 @@ def test_a_column_called_topics_keeps_its_name_unless_top_needs_it(run, write, t
         }
 
 
-def test_a_run_says_what_the_other_details_would_give_and_a_folder_keeps_its_own(run, write, tickets, capsys):
+def test_a_run_says_what_the_other_details_would_give_and_a_folder_keeps_its_own(
+    spark, run, write, tickets, tmp_path, capsys
+):
     inputs = write([row["text"] for row in tickets])
 
     def closing_lines(outcome):
@@ -97,6 +99,7 @@ def test_a_run_says_what_the_other_details_would_give_and_a_folder_keeps_its_own
         return capsys.readouterr().out
 
     normal = run(inputs, run_id="1")
+    rename(spark, str(tmp_path / "out"), 0, "Zugang")
     broad, fine = run(inputs, "other", detail="broad"), run(inputs, run_id="2", detail="fine")
     assert len(broad.topics) < len(normal.topics) < len(fine.topics)
     said = f"--detail broad would give {len(broad.topics)} topics, "
@@ -104,6 +107,7 @@ def test_a_run_says_what_the_other_details_would_give_and_a_folder_keeps_its_own
     assert said in closing_lines(normal)
     assert f"--detail normal would give {len(normal.topics)} topics." in closing_lines(fine)
     assert fine.record.changes is None
+    assert TopicModel.load(tmp_path / "out").tree.names[0] == "Zugang"
     assert ids(run(inputs, run_id="3")) == ids(fine)
 
 

@@ -101,6 +101,7 @@ def test_a_detail_makes_the_level_above_or_below_the_topics(desk, fitted, detail
 
     moved = fitted(desk, normal, detail=detail)
     assert moved.regrouping is None
+    assert len({topic.name for topic in moved.model.topics}) == len(moved.model.topics)
     assert len(ids(moved.model, Level.TOPIC) & ids(normal, level)) >= 0.9 * len(ids(normal, level))
     assert ids(moved.model, Level(2 - level)) == ids(normal, Level.TOPIC)
 
@@ -108,6 +109,18 @@ def test_a_detail_makes_the_level_above_or_below_the_topics(desk, fitted, detail
     assert (kept.record.detail, ids(kept, Level.TOPIC)) == (detail, ids(moved.model, Level.TOPIC))
     back = fitted(desk, kept, detail="normal").model
     assert [(t.cluster_id, t.name) for t in back.topics] == [(t.cluster_id, t.name) for t in normal.topics]
+
+
+def test_a_subtopic_s_name_goes_with_its_words(desk, fitted):
+    def named(model, word):
+        return [node for node in model.tree.levels[Level.SUBTOPIC] if word in node.name.split()]
+
+    texts = [text.replace("warranty", "Quenby") for text in desk]
+    first = fitted(texts, k=3).model
+    first = first.renamed({first.tree.levels[Level.SUBTOPIC][0].id: "Quenby laptop"})
+    assert named(fitted(texts, first, k=3).model, "Quenby") == named(first, "Quenby") != []
+    assert not named(fitted(desk, first, k=3).model, "Quenby")
+    assert not named(fitted(texts, first, k=3, stop_words=["quenby"]).model, "Quenby")
 
 
 def test_a_run_goes_from_broad_to_fine_at_once(desk, fitted):
