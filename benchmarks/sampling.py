@@ -21,9 +21,10 @@ if __name__ == "__main__":
         model = fitted(training, k=len(set(classes)))
         f_measure, nmi = f_and_nmi(classes, assigned(model, texts))
         found, rest = assigned(model, rare, "subtopic_id"), assigned(model, texts, "subtopic_id")
-        home = np.bincount(found).argmax()
+        home = np.bincount(found[found >= 0]).argmax()
         print(
             f"{name}: F {f_measure:.3f}, NMI {nmi:.3f}. One subtopic has {(found == home).sum()} of the "
-            f"{len(rare)} rare rows, and {(rest == home).sum()} others.",
+            f"{len(rare)} rare rows, and {(rest == home).sum()} others. {(found < 0).sum()} rare rows "
+            f"and {(rest < 0).mean():.2%} of the others have no topic.",
             flush=True,
         )
