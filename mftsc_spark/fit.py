@@ -129,8 +129,11 @@ def refine(
         labels = refinement.clusters_within(languages[training.repeats])
     else:
         labels = refinement.clusters()
-    refinement = refinement.reweighted(training, labels)
-    labels, weights = labels if previous else refinement.polish(labels), refinement.term_weights
+    # These clusters tell more of each term's worth than the pilot runs' did.
+    vectors = training.vectors.take(training.repeats)
+    weights = stages.term_weights(vectors.weighted_counts, [labels])
+    if not previous:
+        labels = stages.polish(vectors.reweighted(weights).weighted_counts, labels)
     return Clusters(train_classifier(training, labels, settings.k, weights), weights, merges=merges)
 
 

@@ -60,8 +60,7 @@ class Stages:
 class Refinement:
     """Its rows, and those of the labels that it gives, are the training set's `repeats`."""
 
-    vectors: Vectors  # with the term weights applied
-    term_weights: Floats
+    vectors: Vectors  # with the pilot runs' term weights applied
     idf: Floats
     initial: Labels
     pilots: list[Labels]  # fine clusters
@@ -74,8 +73,7 @@ class Refinement:
         cls, training: TrainingSet, initial: Labels, settings: ClusteringSettings, stages: Stages
     ) -> Self:
         vectors, initial = training.vectors.take(training.repeats), renumber(initial)[training.repeats]
-        support = by_support(vectors.weighted_counts)
-        vectors = vectors.reweighted(support)
+        vectors = vectors.reweighted(by_support(vectors.weighted_counts))
 
         def pilot_run(fit: int) -> Labels:
             return _subsample(vectors, settings.k, settings.seed, fit).fine_clusters(initial)
@@ -83,7 +81,7 @@ class Refinement:
         pilots = side_by_side(pilot_run, PILOTS)
         weights = stages.term_weights(vectors.weighted_counts, pilots)
         vectors, idf = vectors.reweighted(weights), training.vocabulary.idf
-        return cls(vectors, weights * support, idf, initial, pilots, len(training), settings, stages)
+        return cls(vectors, idf, initial, pilots, len(training), settings, stages)
 
     def clusters(self) -> Labels:
         """At most k clusters, to be polished; fewer only where documents are too few or too alike."""
@@ -108,15 +106,6 @@ class Refinement:
             )
             labels[rows] = labels.max() + 1 + part.clusters()
         return labels
-
-    def reweighted(self, training: TrainingSet, labels: Labels) -> Self:
-        """With the term weights of these clusters, which tell more than the pilot runs' did."""
-        vectors = training.vectors.take(training.repeats)
-        weights = self.stages.term_weights(vectors.weighted_counts, [labels])
-        return replace(self, vectors=vectors.reweighted(weights), term_weights=weights)
-
-    def polish(self, labels: Labels) -> Labels:
-        return self.stages.polish(self.vectors.weighted_counts, labels)
 
     def _consensus(self, k: int, least_affinity: float = 0) -> Labels:
         fits = self.settings.fits if k <= MOST_FINE // 2 else min(self.settings.fits, PILOTS)  # each is slow

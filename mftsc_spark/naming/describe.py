@@ -21,10 +21,8 @@ class Describer:
         vocabulary, found = training.vocabulary, predictor.predict(training.features)
         wording = Wording(vocabulary.tokenizer, training.documents.texts)
         self._training, self._tree, self._score = training, tree, found.score
-        self._namer, self._examples = (
-            Namer(vocabulary, wording),
-            Examples(training, predictor, found, wording),
-        )
+        self._namer = Namer(vocabulary, wording)
+        self._examples = Examples(training, predictor, found, wording)
         self._presence = scale_columns(binary(training.features.counts), vocabulary.idf > 0)
         self._placed = training.repeats[~found.is_foreign[training.repeats]]
         self._themes = self._groups(Level.THEME, tree.parents(Level.TOPIC)[found.cluster])

@@ -101,10 +101,8 @@ def train_classifier(
         if k:
             empty = np.flatnonzero(sizes == 0)[: len(candidates)]
             misfits = candidates[np.argsort(found.margin[candidates], kind="stable")][: len(empty)]
-            likelihoods, pinned[misfits] = (
-                _alone(likelihoods, empty, counts[misfits], background_of(sums)),
-                True,
-            )
+            likelihoods = _alone(likelihoods, empty, counts[misfits], background_of(sums))
+            pinned[misfits] = True
         else:
             kept = np.flatnonzero(sizes)
             likelihoods = Likelihoods(

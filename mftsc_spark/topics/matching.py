@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import coo_array
 
+from mftsc_spark.clustering.evaluation import contingency
 from mftsc_spark.features.matrices import Labels
 from mftsc_spark.features.training import TrainingSet
 from mftsc_spark.topics.changes import Regrouping
@@ -44,15 +44,10 @@ def match_topics(
 
 def match_by_documents(labels: Labels, count: int, earlier_ids: Labels, new_ids: NewIds) -> list[int]:
     """Each theme's or subtopic's id: an earlier one's, if each has most of the other's documents."""
-    sizes, (known, earlier) = (
-        np.bincount(labels, minlength=count),
-        np.unique(earlier_ids, return_inverse=True),
-    )
-    shared = coo_array((np.ones(len(labels)), (labels, earlier))).tocsr().tocoo()
-    is_same = (2 * shared.data > np.maximum(sizes[shared.row], np.bincount(earlier)[shared.col])) & (
-        known[shared.col] >= 0
-    )
-    kept = dict(zip(shared.row[is_same].tolist(), known[shared.col[is_same]].tolist(), strict=True))
+    shared, sizes = contingency(labels, earlier_ids), np.bincount(labels, minlength=count)
+    numbers, ids = np.unique(labels)[shared.row], np.unique(earlier_ids)[shared.col]
+    is_same = (ids >= 0) & (2 * shared.data > np.maximum(sizes[numbers], shared.sum(axis=0)[shared.col]))
+    kept = dict(zip(numbers[is_same].tolist(), ids[is_same].tolist(), strict=True))
     return _ids(sizes, kept, new_ids.for_other)
 
 

@@ -54,10 +54,8 @@ class Nesting:
         subtopics, parents = find_subtopics(
             training, topics, k, initial, earlier.subtopics, is_fixed=detail == Detail.BROAD
         )
-        nesting, cut = (
-            cls(classifier, topics, subtopics, themes, parents, merges, gram),
-            detail.towards(wanted),
-        )
+        nesting = cls(classifier, topics, subtopics, themes, parents, merges, gram)
+        cut = detail.towards(wanted)
         if cut == Level.TOPIC:
             return nesting
         labels, weights = nesting.labels[cut], clusters.term_weights

@@ -77,10 +77,8 @@ class TopicTree:
 
     def renamed(self, names: Mapping[int, str]) -> Self:
         """A theme with one topic, and a topic's only subtopic, are that topic and share its name."""
-        names, children = (
-            self.names | dict(names),
-            Counter(node.parent for nodes in self.levels for node in nodes),
-        )
+        names = self.names | dict(names)
+        children = Counter(node.parent for nodes in self.levels for node in nodes)
         _, topics, subtopics = self.levels
         names |= {node.parent or 0: names[node.id] for node in topics if children[node.parent] == 1}
         names |= {node.id: names[node.parent or 0] for node in subtopics if children[node.parent] == 1}
