@@ -12,6 +12,8 @@ from mftsc_spark.methods.method import Method, Start
 from mftsc_spark.methods.paper import RuleClassifier
 from mftsc_spark.model import TopicModel
 from mftsc_spark.naming.describe import Describer
+from mftsc_spark.naming.namer import Namer
+from mftsc_spark.naming.names import without_erased_names
 from mftsc_spark.naming.topic_sets import in_words, sets_by_cluster
 from mftsc_spark.report.record import FitRecord
 from mftsc_spark.settings.fit_settings import FitSettings
@@ -25,7 +27,7 @@ from mftsc_spark.topics.nesting import Clusters, Nesting
 from mftsc_spark.topics.new_ids import NewIds
 from mftsc_spark.topics.predictor import Predictor
 from mftsc_spark.topics.previous import PreviousModel, Surroundings
-from mftsc_spark.topics.topic import TermSet
+from mftsc_spark.topics.topic import TermSet, renamed
 from mftsc_spark.topics.tree import Level
 from mftsc_spark.topics.warm_start import warm_start
 
@@ -44,6 +46,7 @@ def fit(
     earlier: TopicModel | None = None,
     *,
     new_ids: NewIds | None = None,
+    namer: Namer | None = None,
     stages: Stages = Stages(),
 ) -> Fit:
     """`earlier` is a model to continue, and `new_ids` are for the nodes that it lacks."""
@@ -93,6 +96,9 @@ def fit(
             )
             tree = describer.named_tree()
             topics = describer.topics(tree, best_sets, nesting.gram, settings.quotes)
+            by_namer, failure = namer.names(topics, tree.names, training) if namer else ({}, None)
+            tree, history = tree.renamed(by_namer), without_erased_names(history, training)
+            topics = renamed(topics, tree.names)
 
     record = FitRecord(
         method=settings.method,
@@ -107,9 +113,11 @@ def fit(
         templates=vocabulary.boilerplate.shape[0],
         expected_poor_fit_share=poor_fit_share,
         term_sets=len(start.term_sets),
+        namer_failure=failure,
         **start.record.as_json() | {"clusters": classifier.k},
     )
     given = settings.model_dump(mode="json", include=set(FitSettings.model_fields))
+    given["stop_words"] = list(vocabulary.tokenizer.stop_words)
     model = TopicModel(vocabulary, tree, classifier, belonging, topics, history, record, given)
     return Fit(model, term_sets, regrouping if had == wanted else None)
 

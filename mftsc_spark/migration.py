@@ -10,6 +10,8 @@ from mftsc_spark.clustering.linkage import branches
 from mftsc_spark.features.matrices import groups_of, scale_rows
 from mftsc_spark.model_format import Arrays, sparse_arrays, sparse_matrix
 from mftsc_spark.report.branches import joined_name
+from mftsc_spark.topics.known import digest
+from mftsc_spark.topics.name import PERSON, US
 from mftsc_spark.topics.new_ids import NewIds
 from mftsc_spark.topics.topic import Topic
 
@@ -35,12 +37,20 @@ def from_format_1(
     parents = np.repeat(ids, np.diff(arrays["subtopic_starts"])).tolist()
     described = {each.subtopic_id: each for topic in topics for each in topic.subtopics}
     subtopics = [
-        {"id": new_ids.for_other(), "parent": parent, "name": described.get(number, by_id[parent]).name}
+        {
+            "id": new_ids.for_other(),
+            "parent": parent,
+            "name": {"text": described.get(number, by_id[parent]).name},
+        }
         for number, parent in enumerate(parents)
     ]
     theme_of = branches(merges, min(round(math.sqrt(k)) + 1, (k + 1) // 2))
     themes = [
-        {"id": new_ids.for_other(), "parent": None, "name": joined_name([topics[each] for each in members])}
+        {
+            "id": new_ids.for_other(),
+            "parent": None,
+            "name": {"text": joined_name([topics[each] for each in members])},
+        }
         for members in groups_of(theme_of, theme_of.max() + 1)
     ]
     for number, topic in enumerate(topics):
@@ -51,15 +61,16 @@ def from_format_1(
     sums = scale_rows(sparse_matrix("subtopics", arrays, len(arrays["terms"])), sizes)
     bar = description["poor_fit"]
     return description | {
-        "tokenizer": description["tokenizer"] | {"dictionary": None},
+        "tokenizer": description["tokenizer"]
+        | {"dictionary": None, "cleaner": {}, "strips_particles": False},
         "tree": [
             themes,
-            [{"id": t.cluster_id, "parent": t.theme_id, "name": t.name} for t in topics],
+            [{"id": t.cluster_id, "parent": t.theme_id, "name": _name(t.name, t.terms)} for t in topics],
             subtopics,
         ],
         "merges": merges,
         "belonging": {"power": 0, "no_topic": 0, "poor": bar, "sure": bar},
-        "absent_topics": [topic for topic in description["known_topics"] if topic["absent_runs"]],
+        "absent_topics": [_absent(topic) for topic in description["known_topics"] if topic["absent_runs"]],
         "next_id": new_ids.next_id,
         "clusters": [topic.as_json() for topic in sorted(topics, key=lambda topic: topic.cluster_id)],
     }, arrays | {
@@ -70,3 +81,14 @@ def from_format_1(
         **sparse_arrays("counts", sums),
         **sparse_arrays("tfidf", sums),
     }
+
+
+def _name(text: str, terms: list[str]) -> Description:
+    """Format 1 did not say whose a name was. Ours were lists, or else made of the topic's terms."""
+    is_ours = ", " in text or set(text.lower().split()) <= set(terms)
+    return {"text": text, "author": US if is_ours else PERSON}
+
+
+def _absent(topic: Description) -> Description:
+    signature = {digest(term): weight for term, weight in topic["signature"].items()}
+    return topic | {"name": _name(topic["name"], list(topic["signature"])), "signature": signature}

@@ -21,14 +21,16 @@ from mftsc_spark.report import notebook_html
 from mftsc_spark.report.branches import nested
 from mftsc_spark.report.record import FitRecord, RunRecord, Separation
 from mftsc_spark.settings.assignment_settings import AssignmentSettings
+from mftsc_spark.text.cleaning import Cleaner
 from mftsc_spark.text.dictionary import Dictionary, WordLists
 from mftsc_spark.text.tokenizer import Tokenizer
 from mftsc_spark.topics.belonging import Belonging
 from mftsc_spark.topics.classifier import Classifier, Likelihoods
 from mftsc_spark.topics.known import History, KnownTopic
+from mftsc_spark.topics.name import PERSON, Name
 from mftsc_spark.topics.new_ids import NewIds
 from mftsc_spark.topics.predictor import Predictor
-from mftsc_spark.topics.topic import Topic
+from mftsc_spark.topics.topic import Topic, renamed
 from mftsc_spark.topics.tree import Node, Sums, TopicTree
 
 _RULES = {rule.kind: rule for rule in (CoverRule, BisectionRule)}
@@ -87,10 +89,11 @@ class TopicModel:
         return [Assignment(**row) for row in self.predictor.assign(raw, settings).to_pylist()]
 
     def renamed(self, names: dict[int, str]) -> Self:
-        tree = self.tree.renamed(names)
-        names = names | tree.names
-        absent = [each.but(name=names.get(each.cluster_id, each.name)) for each in self.history.absent]
-        topics = [topic.renamed(names) for topic in self.topics]
+        """With a person's names, by id. Later fits keep them."""
+        given = {key: Name(text=text, author=PERSON) for key, text in names.items()}
+        tree = self.tree.renamed(given)
+        absent = [each.but(name=given.get(each.cluster_id, each.name)) for each in self.history.absent]
+        topics = renamed(self.topics, tree.names)
         return replace(self, tree=tree, topics=topics, history=replace(self.history, absent=absent))
 
     def __repr__(self) -> str:
@@ -115,6 +118,8 @@ class TopicModel:
                 "languages": tokenizer.languages,
                 "stop_words": tokenizer.stop_words,
                 "dictionary": tokenizer.dictionary and tokenizer.dictionary.lists.as_json(),
+                "cleaner": tokenizer.cleaner and tokenizer.cleaner.as_json(),
+                "strips_particles": tokenizer.strips_particles,
             },
             "tree": [[node.as_json() for node in nodes] for nodes in self.tree.levels],
             "merges": self.tree.merges,
@@ -153,7 +158,14 @@ class TopicModel:
             description, arrays = from_format_1(description, arrays, new_ids)
         spelling, terms = description["tokenizer"], tuple(arrays["terms"])
         dictionary = spelling["dictionary"] and Dictionary.of(WordLists(**spelling["dictionary"]))
-        tokenizer = Tokenizer(tuple(spelling["languages"]), tuple(spelling["stop_words"]), True, dictionary)
+        tokenizer = Tokenizer(
+            tuple(spelling["languages"]),
+            tuple(spelling["stop_words"]),
+            detailed=True,
+            dictionary=dictionary,
+            cleaner=None if spelling["cleaner"] is None else Cleaner(**spelling["cleaner"]),
+            strips_particles=spelling["strips_particles"],
+        )
         boilerplate, counts, tfidf = (
             sparse_matrix(name, arrays, len(terms)) for name in ("templates", "counts", "tfidf")
         )

@@ -47,6 +47,8 @@ def mftsc() -> None:
 def cluster(inputs: tuple[str, ...], **flags: Any) -> None:
     """Find topics and assign every row. INPUT is a file, folder, glob or catalog table."""
     settings = settings_from(ClusterSettings, flags)
+    if settings.namer:
+        sys.path.append("")  # as under `python -m`, its module may be in the current folder
     with _running(settings, flags, inputs) as spark:
         from mftsc_spark.commands.cluster import cluster
 

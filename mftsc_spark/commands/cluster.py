@@ -8,6 +8,7 @@ import pyarrow as pa
 from mftsc_spark.commands.publishing import Outcome, assign_and_count, publish_topics, write_table
 from mftsc_spark.model import TopicModel
 from mftsc_spark.model_format import StoredModel
+from mftsc_spark.naming.namer import Namer
 from mftsc_spark.report.record import Lineage
 from mftsc_spark.settings.command_settings import ClusterSettings
 from mftsc_spark.spark.fitting import fit_frame
@@ -18,12 +19,15 @@ from mftsc_spark.spark.saved_files import read_files
 from mftsc_spark.spark.session import SparkSession
 from mftsc_spark.stages import stage, timed_stages
 from mftsc_spark.topics.changes import changes_between
+from mftsc_spark.topics.name import Name
 from mftsc_spark.topics.new_ids import NewIds
+from mftsc_spark.topics.topic import Topic
 
 TERM_SETS = pa.schema([("terms", pa.list_(pa.string())), ("support", pa.int64()), ("estimated", pa.bool_())])
 
 
 def cluster(spark: SparkSession, inputs: Sequence[str], settings: ClusterSettings) -> Outcome:
+    namer = Namer.of(settings.namer) if settings.namer else None
     with timed_stages() as seconds:
         with stage("read"):
             documents = read_documents(spark, inputs, settings, out=settings.out)
@@ -34,8 +38,9 @@ def cluster(spark: SparkSession, inputs: Sequence[str], settings: ClusterSetting
             if run.parent:
                 stored = StoredModel.read(partial(read_files, spark, run.parent.path.uri), "model/")
                 earlier = TopicModel.from_stored(stored, new_ids).renamed(names)
-            fit = fit_frame(documents.frame, settings, earlier, new_ids)
+            fit = fit_frame(documents.for_sampling, settings, earlier, new_ids, namer)
             model = fit.model.renamed(names)  # a topic that a person named may be a theme or subtopic now
+            settings = settings.model_copy(update={"stop_words": model.vocabulary.tokenizer.stop_words})
             topics, record = assign_and_count(run, documents, model, settings)
 
             lineage = Lineage(
@@ -44,15 +49,28 @@ def cluster(spark: SparkSession, inputs: Sequence[str], settings: ClusterSetting
                 new_node_ids=new_ids.given_others,
                 next_cluster_id=new_ids.next_id,
             )
-            changes = (
-                run.parent and fit.regrouping and changes_between(run.parent.topics(), topics, fit.regrouping)
-            )
+            changes = None
+            if run.parent and fit.regrouping:
+                changes = changes_between(_as_named_today(run.parent.topics(), model), topics, fit.regrouping)
             for name, data in model.stored.files().items():
                 (run.path / "model" / name).write(data)
             write_table(run, "term_sets", pa.Table.from_pylist(list(map(dict, fit.term_sets)), TERM_SETS))
             return publish_topics(
                 run, documents, topics, record.but(lineage=lineage, changes=changes), seconds
             )
+
+
+def _as_named_today(previous: list[Topic], model: TopicModel) -> list[Topic]:
+    """A topic that has gone, and taken a word of its name with it, is known by the terms that are left."""
+    names = {each.cluster_id: each.name for each in model.history.absent} | model.tree.names
+    forms, named = set(model.vocabulary.forms), []
+    for topic in previous:
+        name, terms = (
+            names.get(topic.cluster_id, Name()).text,
+            [term for term in topic.terms if term in forms],
+        )
+        named.append(topic.but(name=name or ", ".join(terms[:3]) or f"topic {topic.cluster_id}"))
+    return named
 
 
 def _lineage(run: PendingRun, fresh: bool) -> tuple[str, NewIds]:

@@ -85,8 +85,6 @@ def assign_and_count(
             days = tally.count_days(written, source.time_column, settings.date_order)
             topics, periods = summary.with_timeline(topics, days)
             record = record.but(timeline=periods)
-    if not settings.quotes:
-        topics = [topic.but(examples=[], borderline=[]) for topic in topics]
     return topics, record
 
 

@@ -6,8 +6,7 @@ from mftsc_spark.spark.runs.history import read_latest
 from mftsc_spark.spark.runs.renames import read_names, write_name
 from mftsc_spark.spark.runs.stored_run import open_run
 from mftsc_spark.spark.session import SparkSession
-
-MOST_LETTERS = 200
+from mftsc_spark.topics.name import MOST_LETTERS
 
 
 def rename(spark: SparkSession, out: str, cluster_id: int, name: str) -> None:

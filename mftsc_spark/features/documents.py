@@ -31,6 +31,7 @@ class Documents:
     texts: pa.Array  # strings; null where too large or unreadable
     weights: NDArray[np.int64]  # rows of the input that each is known to stand for
     statuses: NDArray[np.integer]
+    ids: pa.Array  # of a row that has each text: integers or strings, and null where none is known
 
     @classmethod
     def of(
@@ -44,10 +45,10 @@ class Documents:
             [given != Status.ASSIGNED, sizes > max_bytes, is_blank, byte_sizes(texts) == 0],
             [given, Status.TOO_LARGE, Status.EMPTY, Status.UNREADABLE],
         )
-        return cls(texts, np.full(len(raw), weights, np.int64), found)
+        return cls(texts, np.full(len(raw), weights, np.int64), found, pa.nulls(len(raw)))
 
     def take(self, rows: NDArray[np.intp]) -> Self:
-        return type(self)(self.texts.take(rows), self.weights[rows], self.statuses[rows])
+        return type(self)(self.texts.take(rows), self.weights[rows], self.statuses[rows], self.ids.take(rows))
 
 
 def byte_sizes(texts: pa.Array) -> NDArray[np.int64]:

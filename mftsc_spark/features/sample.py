@@ -1,11 +1,12 @@
 """The distinct texts that a model is fitted on. `spark/sample_scan.py` draws them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mftsc_spark.features.documents import Documents
+from mftsc_spark.features.fixtures import learn_cleaner
 from mftsc_spark.settings.fit_settings import TextSettings
 from mftsc_spark.text.tokenizer import Tokenizer
 
@@ -28,4 +29,6 @@ class Sample:
         return self.rate == 1 and not self.cut_short
 
     def tokenizer(self, settings: TextSettings) -> Tokenizer:
-        return Tokenizer.for_corpus(self.documents.texts, settings.language, settings.stop_words)
+        texts = self.documents.texts
+        tokenizer = Tokenizer.for_corpus(texts, settings.language, settings.stop_words, settings.clean)
+        return replace(tokenizer, cleaner=learn_cleaner(texts, tokenizer)) if settings.clean else tokenizer

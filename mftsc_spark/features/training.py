@@ -24,12 +24,17 @@ from mftsc_spark.features.vectors import Vectors
 from mftsc_spark.features.vocabulary import UNKNOWN, Columns, Features, Vocabulary
 from mftsc_spark.settings.fit_settings import FitSettings
 from mftsc_spark.text.lexicon import is_topical
-from mftsc_spark.text.tokenizer import TermCounts, TokenizedTexts, Tokenizer, commonest_forms
+from mftsc_spark.text.tokenizer import TermCounts, Tokenizer, commonest_forms
 
 TINY_CORPUS = 300  # texts; so few cannot spare even the terms that occur once
 SHORT_TEXT = 40  # terms; in longer texts, stop-word features add style and not subject
 MOST_REPEATS = 0.2  # of the documents: what one much-repeated text may weigh, so that it drowns no others
 FEWEST_OF_A_LANGUAGE = 100  # documents; fewer cannot show topics of their own
+
+NO_WORDS = "No row has a usable word: all are blank, numbers or stop words. Check --text and --language."
+NO_SHARED_WORDS = (
+    "No usable word is in three rows, and --no-quotes stores no rarer one. Check --text, or leave it out."
+)
 
 
 @dataclass(frozen=True)
@@ -39,9 +44,15 @@ class TrainingSet:
     features: Features
     rows: NDArray[np.float64]  # of the corpus, that each document stands for
     sample: Sample
+    of_sample: Labels  # the document of each of the sample's texts; -1 for one with no terms
+    fewest_rows: int  # that must have a word for it to be stored
+    words: frozenset[str]  # those that enough rows have, in lower case
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    def has_word(self, word: str) -> bool:
+        return word.lower() in self.words
 
     @cached_property
     def vectors(self) -> Vectors:
@@ -66,16 +77,47 @@ def encode(
     sample: Sample, tokenizer: Tokenizer, settings: FitSettings, required: Sequence[str]
 ) -> TrainingSet:
     """Over the commonest terms and those `required`. Terms of one row count only where too few are shared."""
-    tokenizer, k = replace(tokenizer, detailed=True), settings.k or 1
+    k, fewest_rows, copies = settings.k or 1, settings.fewest_rows, sample.documents.weights
+    tokenizer = replace(tokenizer, detailed=True)
     tokenized = tokenizer.tokenize(sample.documents.texts)
-    frequencies = _frequencies(tokenized.count(), sample.documents.weights)
-    commonest = sorted(frequencies, key=lambda term: (-frequencies[term], term))[: settings.max_terms]
+    spellings = {token: rows for token, rows in tokenized.holders(copies).items() if rows >= fewest_rows}
+    forms, words = commonest_forms(spellings), frozenset(word for _, word in spellings)
+    if not any(map(is_topical, forms)):
+        raise UserError(NO_WORDS if settings.quotes else NO_SHARED_WORDS)
+    tokenizer = replace(tokenizer, stop_words=_stop_words_in_use(sample, tokenizer, fewest_rows))
+
+    def over(chosen: list[str]) -> TrainingSet:
+        terms = (UNKNOWN, *sorted({*chosen, *required}))
+        topical, raw = np.array(list(map(is_topical, terms))), tokenized.count_over(Columns(terms))
+        boilerplate = find_boilerplate(
+            raw[_distinct(raw, topical)[0]] if settings.clean else raw[:0], topical
+        )
+        counts = without_boilerplate(raw, boilerplate, topical)
+        first, document = _distinct(counts, topical)
+        features = Features(raw, counts).take(first)
+
+        held_by = document_frequencies(features.counts)
+        idf = np.where(topical & (held_by > 0), np.log((len(first) + 1) / held_by.clip(1)), 0).astype(
+            np.float32
+        )
+        written = tuple(forms.get(term, term) for term in terms)
+        vocabulary = Vocabulary(tokenizer.pinned(tokenized, terms, words), terms, written, idf, boilerplate)
+        rows, weights = (
+            np.bincount(document + 1, each, len(first) + 1)[1:] for each in (sample.rows, copies)
+        )
+        documents = replace(sample.documents.take(first), weights=weights.astype(np.int64))
+        return TrainingSet(
+            vocabulary, documents, features, rows.astype(float), sample, document, fewest_rows, words
+        )
+
+    frequencies = _frequencies(tokenized.count(), copies)
+    storable = (term for term in frequencies if term in forms)
+    commonest = sorted(storable, key=lambda term: (-frequencies[term], term))[: settings.max_terms]
     if len(sample.rows) >= TINY_CORPUS:
-        shared = [term for term in commonest if frequencies[term] > 1]
-        training = _over({*shared, *required}, sample, tokenizer, tokenized)
+        training = over([term for term in commonest if frequencies[term] > 1])
         if len(training) >= k and 2 * training.rows.sum() > sample.rows.sum():
             return training
-    training = _over({*commonest, *required}, sample, tokenizer, tokenized)
+    training = over(commonest)
     if len(training) < k:
         raise UserError(
             f"-k is {k}, but the input has only {len(training):,} distinct "
@@ -87,36 +129,26 @@ def encode(
 def _frequencies(found: TermCounts, copies: NDArray[np.int64]) -> dict[str, float]:
     """The texts that hold each term, where a repeated text counts twice. Long texts get no stop words."""
     topical = np.array(list(map(is_topical, found.terms)), bool)
-    if not topical.any():
-        raise UserError(
-            "No row has a usable word: all are blank, numbers or stop words. Check --text and --language."
-        )
     wanted = topical | (np.median(found.counts @ topical) <= SHORT_TEXT)
     frequencies = (binary(found.counts).T @ copies.clip(max=2)).tolist()
     return {found.terms[column]: frequencies[column] for column in np.flatnonzero(wanted)}
 
 
-def _over(chosen: set[str], sample: Sample, tokenizer: Tokenizer, tokenized: TokenizedTexts) -> TrainingSet:
-    terms = (UNKNOWN, *sorted(chosen))
-    topical, raw = np.array(list(map(is_topical, terms))), tokenized.count_over(Columns(terms))
-    boilerplate = find_boilerplate(raw[_distinct(raw, topical)[0]], topical)
-    counts = without_boilerplate(raw, boilerplate, topical)
-    first, document = _distinct(counts, topical)
-    features = Features(raw, counts).take(first)
-
-    frequencies, forms = document_frequencies(features.counts), commonest_forms(tokenized.spellings())
-    idf = np.where(topical & (frequencies > 0), np.log((len(first) + 1) / frequencies.clip(1)), 0)
-    written = tuple(forms.get(term, term) for term in terms)
-    rows, copies = (
-        np.bincount(document + 1, each, len(first) + 1)[1:]
-        for each in (sample.rows, sample.documents.weights)
-    )
-    return TrainingSet(
-        Vocabulary(tokenizer.pinned(tokenized, terms), terms, written, idf.astype(np.float32), boilerplate),
-        replace(sample.documents.take(first), weights=copies.astype(np.int64)),
-        features,
-        rows.astype(float),
-        sample,
+def _stop_words_in_use(sample: Sample, tokenizer: Tokenizer, fewest_rows: int) -> tuple[str, ...]:
+    """The others are not stored: one may be a name that has been erased from the rows."""
+    if not tokenizer.stop_words:
+        return ()
+    plain = replace(tokenizer, stop_words=())
+    found = plain.tokenize(sample.documents.texts).count()
+    rows = dict(zip(found.terms, binary(found.counts).T @ sample.documents.weights, strict=True))
+    return tuple(
+        given
+        for given in tokenizer.stop_words
+        if any(
+            rows.get(each.term(word), 0) >= fewest_rows
+            for word in plain.words(given)
+            for each in plain.lexicons
+        )
     )
 
 

@@ -1,113 +1,151 @@
-"""Distinguishing terms, and short names made of them."""
+"""Which names last, and new ones for the nodes that need them."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
-from scipy.sparse import csr_array
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from mftsc_spark.features.matrices import Labels
-from mftsc_spark.features.vocabulary import Vocabulary
-from mftsc_spark.naming.phrases import Phrase, Wording
-from mftsc_spark.text.lexicon import STOP_MARK
-from mftsc_spark.text.words import UNSPACED
+from mftsc_spark.features.training import TrainingSet
+from mftsc_spark.naming.candidates import candidate_names
+from mftsc_spark.naming.phrasebook import Phrasebook
+from mftsc_spark.naming.phrases import Contrast, Siblings
+from mftsc_spark.naming.reader import Reader, Reading
+from mftsc_spark.text.privacy import without_cut_end
+from mftsc_spark.topics.known import History
+from mftsc_spark.topics.name import PERSON, US, Name
+from mftsc_spark.topics.tree import Level, Node, TopicTree
 
-CANDIDATES = 20
-NAME_LETTERS = 48
-READ_DOCUMENTS = 8  # for each phrase that a name may have
-WEAKEST = 0.2  # of the first phrase's worth; a name does not go on with less
-ALREADY_SAID = 0.5  # what a document still counts for once a phrase of the name is in it
+READ_LETTERS, ALL_LETTERS = 700, 3_000_000  # of each text, and of all; these bound the time
+FEWEST_READ = 12  # texts of each subtopic
+STILL_FITS = 1 / 3  # times as well as the name that we would give today
 
-
-class Group:
-    """Documents to be told apart from the others around them."""
-
-    def __init__(self, presence: csr_array, rows: Labels, around: np.ndarray, around_count: int) -> None:
-        """`presence` is 1 for each topical term of each document; `around` counts terms here and around."""
-        self.rows = rows
-        inner = presence[rows]
-        terms, inside = np.unique(inner.indices, return_counts=True)
-        share = inside / max(len(rows), 1)
-        elsewhere = (around[terms] - inside + 1) / (around_count - len(rows) + 2)
-        lift = np.log(share / elsewhere) if around_count > len(rows) else np.ones(len(terms))
-        # A term that is everywhere still names a group that has nothing better.
-        worth = (inside - 0.9 * (len(rows) > 3)) / max(len(rows), 1) * lift.clip(0.01)
-        best = np.argsort(-worth, kind="stable")[:CANDIDATES]
-        self.terms, self.worth = terms[best], worth[best]
-        self.holds = inner[:, self.terms].toarray() > 0
+Key = frozenset[str]
 
 
-class Namer:
-    def __init__(self, vocabulary: Vocabulary, wording: Wording) -> None:
-        self._vocabulary, self._wording = vocabulary, wording
+class Naming:
+    def __init__(self, training: TrainingSet, subtopics: Labels) -> None:
+        """`subtopics` has each document's, and -1 for one that has none."""
+        self._training, sample = training, training.sample.documents
+        labels = np.where(training.of_sample >= 0, subtopics[training.of_sample], -1)
+        read = _texts_to_read(labels, pc.utf8_length(sample.texts).to_numpy().clip(max=READ_LETTERS))
+        self._subtopics, vocabulary = labels[read], training.vocabulary
+        texts = _openings(vocabulary.tokenizer.own_words(sample.texts.take(read)))
+        reading = Reading.of(texts, vocabulary).without_boilerplate(
+            training.features.take(training.of_sample[read])
+        )
+        self._phrasebook = Phrasebook(reading, sample.weights[read])
+        self._readers = Reader.each_language(vocabulary)
 
-    def terms(self, group: Group) -> list[str]:
-        """As written, without the words that are there only as parts of a compound."""
-        forms = (self._vocabulary.forms[term] for term in group.terms)
-        sizes = dict(zip(forms, group.holds.sum(axis=0), strict=True))
-        parts = {
-            p for form in sizes if "-" in form for p in form.split("-") if sizes.get(p, 0) < 1.5 * sizes[form]
+        # The texts that are read stand for all of their subtopic.
+        rows = training.sample.rows[read]
+        sizes = np.bincount(subtopics[training.repeats] + 1)[1:] / len(training.repeats)
+        self._weights = rows * sizes[self._subtopics] / np.bincount(self._subtopics, rows)[self._subtopics]
+        self._term_rates = self._phrasebook.terms_held.T @ self._weights
+
+    def names(self, tree: TopicTree, terms: dict[int, list[str]]) -> dict[int, Name]:
+        """By id, as are `terms`. Siblings' names differ, and none is that of a topic above or below it."""
+        topic_of = tree.parents(Level.SUBTOPIC)
+        topics, everything = topic_of[self._subtopics], np.arange(len(self._subtopics))
+        names = self._of_siblings(dict(enumerate(tree.levels[Level.TOPIC])), everything, topics, terms, set())
+        keys = [self._key(names[node.id].text) for node in tree.levels[Level.TOPIC]]
+        for topic, key in enumerate(keys):
+            nodes = {
+                number: tree.levels[Level.SUBTOPIC][number]
+                for number in np.flatnonzero(topic_of == topic).tolist()
+            }
+            if len(nodes) > 1:
+                texts = np.flatnonzero(topics == topic)
+                names |= self._of_siblings(nodes, texts, self._subtopics[texts], terms, {key})
+        theme_of = tree.parents(Level.TOPIC)
+        themes = {
+            number: tree.levels[Level.THEME][number]
+            for number in np.flatnonzero(np.bincount(theme_of) > 1).tolist()
         }
-        return [form for form in sizes if form not in parts]
+        return names | self._of_siblings(themes, everything, theme_of[topics], terms, set(keys))
 
-    def has_words_of(self, name: str) -> bool:
-        """False once one of them has left the corpus, or joined the user's stop words."""
-        lexicons, columns = self._vocabulary.tokenizer.lexicons, self._vocabulary.columns
-        words = (word for chunk in name.split() for word in lexicons[0].words(chunk))
-        readings = ([lexicon.term(word) for lexicon in lexicons] for word in words)
-        return all(any(term[:1] == STOP_MARK or columns.get(term) for term in terms) for terms in readings)
+    def _of_siblings(
+        self,
+        nodes: dict[int, Node],
+        texts: Labels,
+        labels: Labels,
+        terms: dict[int, list[str]],
+        taken: set[Key],
+    ) -> dict[int, Name]:
+        """`nodes` are by their numbers, which `labels` gives for each of the `texts`."""
+        siblings = Siblings(self._phrasebook, texts, self._weights, self._term_rates)
+        contrasts = {node.id: Contrast(siblings, labels == number) for number, node in nodes.items()}
+        fewest_rows, names = max(2, self._training.fewest_rows), {}
 
-    def name(self, group: Group, taken: set[str], most_phrases: int) -> str:
-        """A name that is not in `taken`, to which it is added."""
-        parts: list[str] = []
-        for phrase, is_needed in self._phrases(group, READ_DOCUMENTS * most_phrases):
-            is_full = len(parts) >= most_phrases or len(", ".join([*parts, phrase.text])) > NAME_LETTERS
-            if parts and (is_full or not is_needed) and name_key(", ".join(parts)) not in taken:
-                break
-            parts.append(phrase.text)
-            if len(parts) >= most_phrases and name_key(", ".join(parts)) not in taken:
-                break
-        name = stem = ", ".join(parts) or "other"
-        number = 1
-        while name_key(name) in taken:
-            number += 1
-            name = f"{stem} ({number})"
-        taken.add(name_key(name))
-        return name
+        def candidates(node: Node) -> Iterator[str]:
+            found = candidate_names(contrasts[node.id], terms[node.id], fewest_rows)
+            return (text for text in found if self._key(text) not in taken)
 
-    def _phrases(self, group: Group, read: int) -> Iterator[tuple[Phrase, bool]]:
-        """Best first, each preferring documents that those before it do not speak for."""
-        vocabulary = self._vocabulary
-        unsaid, open_ = np.ones(len(group.rows)), np.ones(len(group.terms), bool)
-        said: set[str] = set()
-        sizes = group.holds.sum(axis=0)
-        readable = np.array([_readability(vocabulary.forms[term]) for term in group.terms])
-        while open_.any():
-            best = int(np.where(open_, readable * group.worth * (unsaid @ group.holds) / sizes, -1).argmax())
-            open_[best] = False
-            term, form = vocabulary.terms[group.terms[best]], vocabulary.forms[group.terms[best]]
-            if _repeats(term, said):
-                continue
-            phrase = self._wording.phrase(term, form, group.rows[group.holds[:, best]][:read])
-            if sum(_repeats(other, said) for other in phrase.terms) >= max(1, len(phrase.terms) - 1):
-                continue
-            said |= phrase.terms
-            unsaid[group.holds[:, best]] *= ALREADY_SAID
-            yield phrase, group.worth[best] >= WEAKEST * group.worth[0]
+        def claim(node: Node) -> tuple[bool, float]:
+            return node.name.author != PERSON, -max(
+                (each.worth for each in contrasts[node.id].phrases), default=0
+            )
 
+        by_claim = sorted(nodes.values(), key=claim)
+        for node in by_claim:
+            if node.name.author == PERSON or (
+                self._key(node.name.text) not in taken
+                and self._lasts(node.name, contrasts[node.id], next(candidates(node)))
+            ):
+                names[node.id] = node.name
+                taken |= {self._key(node.name.text), self._key(node.name.replaces)}
+        for node in by_claim:
+            if node.id not in names:
+                names[node.id] = Name(text=next(candidates(node)))
+                taken.add(self._key(names[node.id].text))
+        return names
 
-def name_key(name: str) -> str:
-    """Names with the same phrases in another order are not distinct."""
-    return ", ".join(sorted(name.casefold().split(", ")))
+    def _lasts(self, name: Name, contrast: Contrast, todays: str) -> bool:
+        """A namer's lasts as long as the one of ours that it replaced."""
+        if not name.text or not _is_storable(name, self._training):
+            return False
+        return self._fit(name.replaces or name.text, contrast) >= STILL_FITS * self._fit(todays, contrast)
+
+    def _fit(self, text: str, contrast: Contrast) -> float:
+        """The mean over a list's keywords."""
+        parts = text.split(", ")
+        return sum(max(contrast.fit(each.terms(part)) for each in self._readers) for part in parts) / len(
+            parts
+        )
+
+    def _key(self, text: str) -> Key:
+        """Names with the same terms in another order, or with other filler, are not distinct."""
+        numbers = (word for word in text.split() if word.strip("()").isdigit())
+        return frozenset([*self._readers[0].terms(text), *numbers]) or frozenset([text.casefold()])
 
 
-def _repeats(term: str, said: set[str]) -> bool:
-    """`economy` after `economic`, or a compound after its part."""
-    return any(
-        term == other or (min(len(term), len(other)) >= 4 and (term in other or other in term))
-        for other in said
+def without_erased_names(history: History, training: TrainingSet) -> History:
+    """An absent topic that loses its name here is named afresh if it returns."""
+    absent = [each if _is_storable(each.name, training) else each.but(name=Name()) for each in history.absent]
+    return replace(history, absent=absent)
+
+
+def _is_storable(name: Name, training: TrainingSet) -> bool:
+    """False once a word that it took from the rows has left them, or has become a stop word."""
+    if name.author == PERSON:
+        return True
+    tokenizer = training.vocabulary.tokenizer
+    quoted = [*tokenizer.words(name.text if name.author == US else name.replaces), *name.quoted_words]
+    return all(map(training.has_word, quoted)) and not any(
+        map(tokenizer.is_unwanted, tokenizer.words(name.text))
     )
 
 
-def _readability(form: str) -> float:
-    """Two letters, or one Chinese character, say little."""
-    return 0.4 if len(form) <= (1 if UNSPACED.match(form) else 2) else 1
+def _texts_to_read(labels: Labels, letters: NDArray[np.integer]) -> Labels:
+    """The first ones, as many as there is time for, and a few of every subtopic."""
+    order, ranks = np.argsort(labels, kind="stable"), np.empty(len(labels), int)
+    ranks[order] = np.arange(len(order)) - labels[order].searchsorted(labels[order])
+    return np.flatnonzero((labels >= 0) & ((letters.cumsum() <= ALL_LETTERS) | (ranks < FEWEST_READ)))
+
+
+def _openings(texts: pa.Array) -> pa.Array:
+    cut = without_cut_end(pc.utf8_slice_codeunits(texts, 0, READ_LETTERS))
+    return pc.if_else(pc.greater(pc.utf8_length(texts), READ_LETTERS), cut, texts)

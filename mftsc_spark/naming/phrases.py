@@ -1,140 +1,157 @@
-"""Terms as people wrote them: their case, and the phrases that they stand in."""
+"""The phrases that tell a group of documents from its siblings, and how well they do."""
 
-from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
-from typing import NamedTuple
+from functools import cached_property, reduce
+from unicodedata import east_asian_width
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
+from numpy.typing import ArrayLike, NDArray
 
-from mftsc_spark.text.cleaning import own_words
-from mftsc_spark.text.lexicon import STOP_MARK
-from mftsc_spark.text.tokenizer import Tokenizer
-from mftsc_spark.text.words import UNSPACED, plain_text
+from mftsc_spark.features.matrices import Labels, binary
+from mftsc_spark.naming.grammar import NEGATION
+from mftsc_spark.naming.phrasebook import Phrasebook
+from mftsc_spark.text.lexicon import is_topical
 
-READ_LETTERS = 3000
-CONTEXT_LETTERS = 36
-MOST_WORDS = 3
-USUAL = 0.4  # a neighbour joins a phrase when it stands there this often
-PARTICLES = {STOP_MARK + word for word in ("up", "out", "off", "down")}  # "top up"
-LINKS = {STOP_MARK + word for word in ("of", "de", "du", "di", "der", "des")}  # "source of funds"
+Shares = NDArray[np.float64]  # of the corpus
 
-
-class Word(NamedTuple):
-    written: str
-    term: str
-    terms: frozenset[str]  # with those of its parts
-    joined: bool  # no punctuation parts it from the word before
+SHORTLISTED = 8  # term sets of each size
+AS_A_SPAN = 0.3  # the part of a set's fit that counts only the texts that have its terms side by side
+EACH_TERM, IDLE_TERM, LONE_WORD = 1.5, 0.6, 0.6  # a name that says more may speak for fewer rows
+TELLING = 2  # times as common as elsewhere; a term that is less so adds less
+AS_A_KEYWORD = {1: 1, 2: 1.3, 3: 0.5, 4: 0.1}  # by its terms: a list is read best in ones and twos
+LEADING_TERMS = 20
+MOST = 0.7  # of a group; a phrase that so many have speaks for it, whatever else they share
+# To speak for a group, a phrase needs this much of it; more of a large one, and more if it is one word.
+ENOUGH, FOR_THE_WHOLE_CORPUS, FOR_ONE_WORD = 0.05, 0.35, 3
 
 
 @dataclass(frozen=True)
 class Phrase:
-    text: str
+    term_set: int  # its number in the `Phrasebook`
     terms: frozenset[str]
+    holders: Labels  # the group's texts that have all its terms, by their places among the siblings'
+    share: float  # of the group that they are
+    worth: float  # as a name
+    keyword_worth: float  # as one of a list
+    speaks_for_group: bool
 
 
-Span = tuple[list[Word], int, int]
+class Siblings:
+    """The texts of all the groups that have one parent."""
+
+    def __init__(self, phrasebook: Phrasebook, texts: Labels, weights: Shares, term_rates: Shares) -> None:
+        """`weights` and `term_rates` are for every text and term of the phrasebook."""
+        self.phrasebook, self.texts, self.weights, self.term_rates = (
+            phrasebook,
+            texts,
+            weights[texts],
+            term_rates,
+        )
+        self.finish, self.terms_held = phrasebook.finish[texts], phrasebook.terms_held[texts]
+        self.by_set, self.by_term = binary(self.finish).T @ self.weights, self.terms_held.T @ self.weights
+        self._postings = self.terms_held.T.tocsr()
+
+    def holders(self, terms: Iterable[int]) -> Labels:
+        starts, texts = self._postings.indptr, self._postings.indices
+        postings = sorted((texts[starts[term] : starts[term + 1]] for term in terms), key=len)
+        return reduce(lambda few, many: few[many.take(many.searchsorted(few), mode="clip") == few], postings)
 
 
-class Wording:
-    def __init__(self, tokenizer: Tokenizer, texts: pa.Array) -> None:
-        self._texts = texts
-        self._lexicons, self._languages = tokenizer.lexicons, tokenizer.language_of_each(texts).tolist()
-        self._text, self._words = cache(self._plain), cache(self._words_of)
+class Contrast:
+    """One group beside its siblings. A term set's fit is the F-measure of its holders against the group."""
 
-    def phrase(self, term: str, form: str, rows: np.ndarray) -> Phrase:
-        """The longest run of words that usually surrounds the term in these documents."""
-        spans = [span for row in rows.tolist() if (span := self._find(term, form, row))]
-        if not spans:
-            return Phrase(form, frozenset([term]))
-        enough = max(2, USUAL * len(spans))
-        while spans[0][2] - spans[0][1] < MOST_WORDS and len(longer := _extended(spans)) >= enough:
-            spans = longer
-        terms = [word.term for word in spans[0][0][spans[0][1] : spans[0][2]]]
-        return Phrase(_usual_spelling(spans), frozenset([term, *terms]))
+    def __init__(self, siblings: Siblings, is_inside: NDArray[np.bool_]) -> None:
+        self.siblings, self._is_inside, self._inside = siblings, is_inside, np.flatnonzero(is_inside)
+        self.texts, self._weights = siblings.texts[self._inside], siblings.weights[self._inside]
+        self.size = float(self._weights.sum())
 
-    def occurrences(self, terms: set[str], row: int, text: str) -> list[str]:
-        """The words of a text that stand for these terms."""
-        found = (word for chunk in text.split() for word in self._words(chunk, self._languages[row]))
-        return list(dict.fromkeys(word.written for word in found if terms & word.terms))
+    @cached_property
+    def phrases(self) -> list[Phrase]:
+        """Best first."""
+        return sorted(self._judged(), key=lambda phrase: -phrase.worth) if self.size else []
 
-    def clean_texts(self, rows: np.ndarray) -> list[str]:
-        texts = pc.utf8_slice_codeunits(self._texts.take(rows), 0, READ_LETTERS)
-        return [plain_text(text) for text in own_words(texts).to_pylist()]
+    def fit(self, terms: Iterable[str]) -> float:
+        numbers = [self.siblings.phrasebook.term_numbers.get(term, -1) for term in terms]
+        if not numbers or -1 in numbers or not self.size:
+            return 0
+        holders = self.siblings.holders(numbers)
+        weights = self.siblings.weights[holders]
+        return float(self._f_measure(weights @ self._is_inside[holders], weights.sum()))
 
-    def _plain(self, row: int) -> str:
-        return plain_text(self._texts[row].as_py()[:READ_LETTERS])
+    def _judged(self) -> Iterator[Phrase]:
+        phrasebook, weights = self.siblings.phrasebook, self.siblings.weights
+        telling, term_fits = self._term_scores()
+        leading = np.sort(term_fits[term_fits > 0])[-LEADING_TERMS:]
+        for term_set, span_fit, finish in self._shortlist():
+            terms, size = phrasebook.terms_of(term_set), phrasebook.sizes[term_set]
+            own = sorted(phrasebook.term_numbers[term] for term in terms)
+            holders = self.siblings.holders(own)
+            inside = holders[self._is_inside[holders]]
+            covered, everywhere = weights[inside].sum(), weights[holders].sum()
 
-    def _find(self, term: str, form: str, row: int) -> Span | None:
-        """The last mention: the first is often in a title, with capitals that the word does not need."""
-        text, language = self._text(row), self._languages[row]
-        lowered, start = text.lower(), form[: max(3, min(len(term), len(form)) - 1)]
-        at = len(lowered)
-        for _ in range(3):
-            if (at := lowered.rfind(start, 0, at)) < 0:
-                return None
-            chunks = (
-                text[max(0, at - CONTEXT_LETTERS) : at + CONTEXT_LETTERS + len(form)]
-                .replace("\n\n", " . ")
-                .split()
+            set_fit = self._f_measure(covered, everywhere)
+            fit = set_fit ** (1 - AS_A_SPAN) * span_fit**AS_A_SPAN
+            # Past two terms, a run of words is a phrase only as far as writers end it there.
+            said = (IDLE_TERM + (EACH_TERM - IDLE_TERM) * telling[own].mean()) ** size * (
+                0.5 + finish / 2
+            ) ** max(size - 2, 0)
+            clarity = _readability(terms) * np.sqrt(finish)
+            keeps_best_term = term_fits[own].max() / leading[-1]
+            part = (
+                (term_fits[own] ** 2).sum()
+                / (leading**2).sum()
+                * np.sqrt(covered / self.size)
+                * fit
+                / set_fit
             )
-            context: list[Word] = []
-            for before, chunk in zip([".", *chunks], chunks, strict=False):
-                found = self._words(chunk, language)
-                if found and not (
-                    before[-1].isalnum() and self._words(before, language) and chunk[0].isalnum()
-                ):
-                    found = [found[0]._replace(joined=False), *found[1:]]
-                context += found
-            for place, word in enumerate(context):
-                if term in word.terms:
-                    return context, place, place + 1
-        return None
+            enough = (ENOUGH + FOR_THE_WHOLE_CORPUS * self.size) * (FOR_ONE_WORD if size == 1 else 1)
+            yield Phrase(
+                term_set,
+                terms,
+                inside,
+                share=covered / self.size,
+                worth=fit * said * clarity * keeps_best_term * (LONE_WORD if size == 1 else 1),
+                keyword_worth=span_fit * (covered / everywhere) ** 0.25 * clarity * AS_A_KEYWORD[size],
+                speaks_for_group=part * _readability(terms) >= enough or covered >= MOST * self.size,
+            )
 
-    def _words_of(self, chunk: str, language: int) -> list[Word]:
-        lexicon, found = self._lexicons[language], list[Word]()
-        for word in lexicon.words(chunk):
-            joined = not found or found[-1].written + word in chunk
-            terms = [term for term, _ in lexicon.tokens(word)]
-            found.append(Word(word, terms[0] if terms else STOP_MARK, frozenset(terms), joined))
-        return found
+    def _term_scores(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """How telling each term is, from 0 to 1, and its fit. A parent's own terms tell, but do not fit."""
+        siblings = self.siblings
+        inside = siblings.terms_held[self._inside].T @ self._weights
+        held, (telling, fits) = np.flatnonzero(inside), np.zeros((2, len(inside)))
+        rates = np.stack([siblings.by_term[held] / siblings.weights.sum(), siblings.term_rates[held]])
+        lifts = np.full(rates.shape, TELLING) if self._is_inside.all() else inside[held] / self.size / rates
+        among_siblings, in_corpus = (np.log(lifts) / np.log(TELLING)).clip(0.05, 1)
+        telling[held] = np.maximum(among_siblings, in_corpus)
+        fits[held] = self._f_measure(inside[held], siblings.by_term[held]) * among_siblings
+        fits[siblings.phrasebook.term_numbers.get(NEGATION, [])] = 0  # it is no subject by itself
+        return telling, fits
 
+    def _shortlist(self) -> Iterator[tuple[int, float, float]]:
+        """Term sets that two rows have as a span, each with those spans' fit and their mean finish."""
+        phrasebook, spans = self.siblings.phrasebook, self.siblings.finish[self._inside]
+        sets, set_of = np.unique(spans.indices, return_inverse=True)
+        weights, copies = (
+            each.repeat(np.diff(spans.indptr)) for each in (self._weights, phrasebook.copies[self.texts])
+        )
+        covered = np.bincount(set_of, weights)
+        fits = self._f_measure(covered, self.siblings.by_set[sets])
+        finish, is_shared = (
+            np.bincount(set_of, weights * spans.data) / covered,
+            np.bincount(set_of, copies) > 1,
+        )
+        for size in AS_A_KEYWORD:
+            places = np.flatnonzero(is_shared & (phrasebook.sizes[sets] == size))
+            for place in places[np.argsort(-(fits * finish)[places], kind="stable")[:SHORTLISTED]]:
+                yield sets[place], fits[place], finish[place]
 
-def _extended(spans: list[Span]) -> list[Span]:
-    """The most spans that one step to the left or right lengthens alike."""
-    options: dict[tuple[str, ...], list[Span]] = {}
-    for context, start, end in spans:
-        for first, last in ((start - 1, end), (start, end + 1), (start - 2, end), (start, end + 2)):
-            run = context[max(first, 0) : last]
-            if len(run) == last - first <= MOST_WORDS and _is_phrase(run, last - first - (end - start)):
-                options.setdefault(tuple(word.term for word in run), []).append((context, first, last))
-    return max(options.values(), key=len, default=[])
-
-
-def _is_phrase(run: list[Word], added: int) -> bool:
-    terms = [word.term for word in run]
-    if len(set(terms)) < len(terms) or not all(word.joined for word in run[1:]) or terms[0][0] == STOP_MARK:
-        return False
-    if added == 2:
-        return terms[1] in LINKS and terms[2][0] != STOP_MARK
-    return terms[-1][0] != STOP_MARK or (terms[-1] in PARTICLES and terms[-2][0] != STOP_MARK)
-
-
-def _usual_spelling(spans: list[Span]) -> str:
-    """Capitals stay only where writers nearly always use them."""
-    spellings = Counter(
-        _joined([word.written for word in context[start:end]]) for context, start, end in spans
-    )
-    folded = Counter[str]()
-    for spelling, count in spellings.items():
-        folded[spelling.lower()] += count
-    usual, total = folded.most_common(1)[0]
-    if 4 * spellings[usual] >= total:
-        return usual
-    return next(spelling for spelling, _ in spellings.most_common() if spelling.lower() == usual)
+    def _f_measure(self, inside: ArrayLike, everywhere: ArrayLike) -> NDArray[np.float64]:
+        return 2 * np.divide(inside, np.add(self.size, everywhere))
 
 
-def _joined(written: list[str]) -> str:
-    return ("" if any(UNSPACED.match(word) for word in written) else " ").join(written)
+def _readability(terms: frozenset[str]) -> float:
+    """Two letters, or one Chinese character, say little."""
+    letters = "".join(filter(is_topical, terms))
+    return 1 if sum(1 + (east_asian_width(letter) == "W") for letter in letters) > 2 else 0.2

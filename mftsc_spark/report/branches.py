@@ -50,7 +50,7 @@ def nested(tree: TopicTree, topics: list[Topic]) -> Branch:
             found = Branch(cluster_id=leaves[0].cluster_id)
         else:
             found = Branch(
-                name=names[theme_id or 0] if is_theme else joined_name(leaves),
+                name=names[theme_id or 0].text if is_theme else joined_name(leaves),
                 size=sum(leaf.size for leaf in leaves),
                 children=[branch(part, depth + 1, in_theme or is_theme) for part in parts(number, depth)],
             )

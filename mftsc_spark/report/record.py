@@ -79,6 +79,7 @@ class FitRecord(Record):
     clusters: int
     detail: str = "normal"
     term_sets: int
+    namer_failure: str | None = None
 
 
 class Separation(Record):

@@ -69,7 +69,9 @@ class AssignSettings(AssignmentSettings, RunSettings):
 
 
 class ClusterSettings(FitSettings, AssignSettings):
-    pass
+    namer: str | None = Field(
+        None, description="Your own function to name a topic from its terms and examples, as module:function."
+    )
 
 
 class MineSettings(TermSetSettings, RunSettings):

@@ -8,6 +8,7 @@ from mftsc_spark.settings.base import Settings
 
 MAX_K = 1000
 SAMPLE_ROWS_PER_CLUSTER = 100  # with fewer, a cluster's term distribution is mostly noise
+UNQUOTED_ROWS = 3  # a word that fewer rows have is as good as a quote
 
 MINER_SETTINGS = {"miner", "max_sets", "max_work"}
 _GROUPING = {"mismatch", "overlap_balance", "overlap_threshold"}
@@ -24,6 +25,7 @@ class TextSettings(Settings):
         None, description="Language code, such as de, or several, such as en,fr. Found if not given."
     )
     stop_words: tuple[str, ...] = Field((), description="Words to ignore, in all their inflections.")
+    clean: bool = Field(True, description="Leave out markup, mail headers, footers and other boilerplate.")
     max_document_bytes: int = Field(
         10_000_000, ge=1, le=100_000_000, description="A longer document gets the status too_large."
     )
@@ -51,6 +53,11 @@ class MiningSettings(Settings):
             raise ValueError("a support with a point is a share, at most 1.0; write a count without a point")
         return support
 
+    @property
+    def fewest_rows(self) -> int:
+        """That must have a word for it to be stored."""
+        return 1
+
 
 class TermSetSettings(MiningSettings, TextSettings):
     """Everything that mining reads."""
@@ -70,7 +77,8 @@ class ClusteringSettings(Settings):
         "Default: that of the run being continued, or else normal.",
     )
     quotes: bool = Field(
-        True, description="Quote example documents in the model, clusters.json and the report."
+        True,
+        description="Quote example documents. Without it, no word that only one or two rows have is stored.",
     )
     sample_rows: int = Field(
         50_000, ge=1, description=f"Most distinct texts to fit on; {SAMPLE_ROWS_PER_CLUSTER} times k if more."
@@ -145,6 +153,10 @@ class MethodSettings(Settings):
 
 class FitSettings(MethodSettings, TermSetSettings, ClusteringSettings):
     """Everything that a fit reads."""
+
+    @property
+    def fewest_rows(self) -> int:
+        return 1 if self.quotes else UNQUOTED_ROWS
 
     @field_validator(*set.union(*SETTINGS_OF_METHOD.values()))
     @classmethod

@@ -7,6 +7,7 @@ from mftsc_spark.fit import Fit, fit
 from mftsc_spark.methods import METHODS
 from mftsc_spark.methods.paper import Paper
 from mftsc_spark.model import TopicModel
+from mftsc_spark.naming.namer import Namer
 from mftsc_spark.settings.fit_settings import FitSettings
 from mftsc_spark.spark.columns import TEXT
 from mftsc_spark.spark.miners import MinableCorpus
@@ -21,6 +22,7 @@ def fit_frame(
     settings: FitSettings,
     earlier: TopicModel | None,
     new_ids: NewIds | None = None,
+    namer: Namer | None = None,
 ) -> Fit:
     kind, max_bytes = METHODS[settings.method], settings.max_document_bytes
     if issubclass(kind, Paper):
@@ -28,9 +30,9 @@ def fit_frame(
     with stage("sample"):
         sample = draw_sample(documents, *settings.sample_limits(), max_bytes)
     if not issubclass(kind, Paper):
-        return fit(sample, kind(settings), settings, earlier, new_ids=new_ids)
+        return fit(sample, kind(settings), settings, earlier, new_ids=new_ids, namer=namer)
 
     texts = documents.select(F.when(F.octet_length(TEXT) <= max_bytes, F.col(TEXT)).alias(TEXT))
     with stage(settings.method), MinableCorpus.of_texts(texts, sample.tokenizer(settings)) as corpus:
         paper = kind.over(corpus, sample, settings)
-    return fit(sample, paper, settings, earlier, new_ids=new_ids)
+    return fit(sample, paper, settings, earlier, new_ids=new_ids, namer=namer)

@@ -45,8 +45,8 @@ class MinableCorpus(RddCorpus):
         start, most = as_rows(asked, self.rows), as_rows(settings.max_support or 1.0, self.rows)
         if given and settings.max_support and most < start:
             raise UserError(f"--max-support {settings.max_support} is below --min-support {asked}. Raise it.")
-        threshold, moved = math.ceil(start), None
-        least = threshold if given else min(2, self.rows)
+        threshold, moved = max(math.ceil(start), settings.fewest_rows), None
+        least = threshold if given else max(min(2, self.rows), settings.fewest_rows)
         supports = self.commonest_terms(least=least, most=math.floor(most), limit=MOST_TERMS + 1)
         highest = max(supports.values(), default=threshold)
         with _DirectMiner(self, supports) as direct:

@@ -1,18 +1,25 @@
 """A bounded sample of distinct texts, the same whatever the order or partitioning of the rows."""
 
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
-from pyspark.sql import DataFrame
+import pyarrow.compute as pc
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import to_arrow_schema
+from pyspark.sql.types import IntegralType
 
 from mftsc_spark.errors import NO_ROWS, UserError
 from mftsc_spark.features.documents import Documents, Status
 from mftsc_spark.features.sample import SAMPLE_LETTERS, Sample
-from mftsc_spark.spark.columns import TEXT, UNREADABLE
+from mftsc_spark.spark.columns import ID, TEXT, UNREADABLE
+from mftsc_spark.text.chunks import as_text
+from mftsc_spark.text.privacy import without_cut_end
 
 _DRAWS = 1 << 53
-ROW_BYTES = 16  # that each fetched row costs beside its text
+LONGEST_ID = 256  # bytes
+ROW_BYTES = 64  # that each fetched row costs beside its text
 MOST_FETCHED = 1.5  # times `size`; if copies would make it more, a shuffle drops them first
 
 
@@ -26,7 +33,11 @@ def draw_sample(documents: DataFrame, rows: int, size: int, max_document_bytes: 
         F.octet_length(start)
     )  # counting letters is slow
     texts = documents.where(length.between(1, max_document_bytes) & ~F.col(UNREADABLE)).select(
-        F.xxhash64(TEXT).alias("hash"), kept.alias("size"), (kept < length).alias("is_cut"), TEXT
+        F.xxhash64(TEXT).alias("hash"),
+        kept.alias("size"),
+        (kept < length).alias("is_cut"),
+        TEXT,
+        _row_id(documents),
     )
     draw = F.col("hash").bitwiseAND(_DRAWS - 1)
     counted = texts.groupBy("hash", "size", "is_cut").count()
@@ -42,19 +53,38 @@ def draw_sample(documents: DataFrame, rows: int, size: int, max_document_bytes: 
     wanted = draw < bar
     if promoted := [str(each) for each in copies_of if each & (_DRAWS - 1) >= bar]:
         wanted |= F.expr(f"hash IN ({','.join(promoted)})")
-    winners = texts.where(wanted).select("hash", start.cast("binary"))
+    winners = texts.where(wanted).select("hash", start.cast("binary").alias(TEXT), ID, "is_cut")
     if copies[:taken] @ (sizes[:taken] + ROW_BYTES) > MOST_FETCHED * size:
-        winners = winners.dropDuplicates(["hash"])
+        winners = winners.groupBy("hash", TEXT, "is_cut").agg(F.min(ID).alias(ID))
     fetched = _collected(winners)
     if not len(fetched):
         raise UserError("The input's rows change from one read to the next. Cache it, or write it out first.")
 
-    found, first = np.unique(fetched.column(0).to_numpy(), return_index=True)
+    order = pc.sort_indices(fetched, [("hash", "ascending"), (ID, "ascending")]).to_numpy()
+    found, first = np.unique(fetched["hash"].to_numpy()[order], return_index=True)
+    fetched = fetched.take(order[first])
     # A text that the first scan did not see comes from input that has changed since.
     weights = [copies_of.get(each, 1) for each in found.tolist()]
-    drawn = Documents.of(fetched.column(1).take(first), max_document_bytes, weights=weights)
+    drawn = Documents.of(fetched[TEXT], max_document_bytes, weights=weights)
+    was_cut, ids = fetched["is_cut"].combine_chunks(), fetched[ID].combine_chunks()
+    ends = without_cut_end(drawn.texts.filter(was_cut))
+    drawn = replace(
+        drawn,
+        texts=pc.replace_with_mask(drawn.texts, was_cut, ends),
+        ids=ids if pa.types.is_integer(ids.type) else as_text(ids),
+    )
     readable = drawn.take(np.flatnonzero(drawn.statuses != Status.UNREADABLE))
     return Sample(readable, float(bar / _DRAWS), cut_short=bool(is_cut[:taken].any()))
+
+
+def _row_id(documents: DataFrame) -> Column:
+    """A whole number stays one, so that it joins to the assignments as it is."""
+    if ID not in documents.columns:
+        return F.lit(None).cast("string").alias(ID)
+    if isinstance(documents.schema[ID].dataType, IntegralType):
+        return F.col(ID).cast("long").alias(ID)
+    written = F.col(ID).cast("string").cast("binary")  # as bytes, invalid UTF-8 cannot fail the fetch
+    return F.when(F.length(written) <= LONGEST_ID, written).alias(ID)
 
 
 def _collected(frame: DataFrame) -> pa.Table:

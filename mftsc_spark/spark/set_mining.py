@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Iterator
 
+import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -83,11 +84,12 @@ def mine_documents(
 
 
 def _tokenizer(documents: DataFrame, settings: TextSettings) -> Tokenizer:
-    if settings.language not in (None, "auto"):
-        return Tokenizer.for_corpus(pa.array([], pa.string()), settings.language, settings.stop_words)
-    return draw_sample(documents, DETECTION_TEXTS, DETECTION_BYTES, settings.max_document_bytes).tokenizer(
-        settings
-    )
+    """It learns no boilerplate: what repeats is what mining is asked for."""
+    texts = pa.array([], pa.string())
+    if settings.language in (None, "auto"):
+        sample = draw_sample(documents, DETECTION_TEXTS, DETECTION_BYTES, settings.max_document_bytes)
+        texts = sample.documents.texts
+    return Tokenizer.for_corpus(texts, settings.language, settings.stop_words, settings.clean)
 
 
 def _written_forms(documents: DataFrame, tokenizer: Tokenizer, terms: list[str]) -> list[str]:
@@ -97,7 +99,7 @@ def _written_forms(documents: DataFrame, tokenizer: Tokenizer, terms: list[str])
 
     def count_forms(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for batch in pooled(batches):
-            forms = tokenizer.tokenize(batch.column(0)).spellings().items()
+            forms = tokenizer.tokenize(batch.column(0)).holders(np.ones(len(batch), np.int64)).items()
             rows = [
                 {"term": term, "word": word, "uses": uses} for (term, word), uses in forms if term in wanted
             ]

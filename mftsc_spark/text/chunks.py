@@ -11,21 +11,24 @@ OUTER_PUNCTUATION = ",.!?\"'()[]{}*"
 
 def count_chunks(texts: pa.Array) -> tuple[list[str], csr_array]:
     """The distinct chunks, less ASCII case and outer punctuation, and an entry for each use by each text."""
-    pieces, starts = _cut_after_spaces(texts)
-    distinct = pc.dictionary_encode(pieces)
-    chunks = pc.dictionary_encode(
-        pc.ascii_lower(pc.ascii_trim(distinct.dictionary, OUTER_PUNCTUATION + SPACES))
-    )
-    columns = chunks.indices.take(distinct.indices).to_numpy()
+    pieces, starts = cut_after_spaces(texts)
+    chunks = chunks_of(pieces)
+    columns = chunks.indices.to_numpy()
     uses = csr_array((np.ones(len(columns), np.int32), columns, starts), (len(texts), len(chunks.dictionary)))
     return chunks.dictionary.to_pylist(), uses
 
 
-def _cut_after_spaces(texts: pa.Array) -> tuple[pa.Array, np.ndarray]:
+def chunks_of(pieces: pa.Array) -> pa.DictionaryArray:
+    distinct = pc.dictionary_encode(pieces)
+    trimmed = pc.ascii_lower(pc.ascii_trim(distinct.dictionary, OUTER_PUNCTUATION + SPACES))
+    return pc.dictionary_encode(trimmed).take(distinct.indices)
+
+
+def cut_after_spaces(texts: pa.Array) -> tuple[pa.Array, np.ndarray]:
     """The pieces, and each text's first, followed by their number. Arrow's own split would copy the text."""
     texts = texts.fill_null("") if texts.null_count else texts
     if not len(texts):
-        return texts, np.zeros(1, np.int32)
+        return texts.cast(pa.large_string()), np.zeros(1, np.int32)
     _, offsets, data = texts.buffers()
     bounds = np.frombuffer(offsets, np.int32, len(texts) + 1, 4 * texts.offset)
     data, bounds = data[bounds[0] : bounds[-1]], bounds - bounds[0]

@@ -5,10 +5,10 @@ from functools import cache, lru_cache
 
 import numpy as np
 import stopwordsiso
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from mftsc_spark.errors import UserError
+from mftsc_spark.text.korean import HANGUL
 from mftsc_spark.text.words import KANA, UNSPACED, fold
 
 SNOWBALL = {
@@ -85,16 +85,17 @@ def corpus_languages(uses: csr_array, chunks: list[str]) -> tuple[str, ...]:
         best = int(((hits / (1 + hits.max(axis=1, keepdims=True))) * fits).sum(axis=0).argmax())
         found.append(candidates[best])
         fits[fits[:, best]] = False
-    return (*found, *_unspaced_languages(chunk_counts, chunks, enough)) or ("en",)
+    return tuple(dict.fromkeys([*found, *_languages_by_script(chunk_counts, chunks, enough)])) or ("en",)
 
 
-def _unspaced_languages(chunk_counts: csr_array, chunks: list[str], enough: float) -> list[str]:
-    def documents_with(script: "Sequence[bool]") -> NDArray[np.bool_]:
-        return chunk_counts @ np.array(script, np.int32) > 0
-
-    unspaced = documents_with([not chunk.isascii() and bool(UNSPACED.search(chunk)) for chunk in chunks])
-    kana = documents_with([not chunk.isascii() and bool(KANA.search(chunk)) for chunk in chunks])
-    return [code for code, found in (("zh", unspaced & ~kana), ("ja", kana)) if found.sum() >= enough]
+def _languages_by_script(chunk_counts: csr_array, chunks: list[str], enough: float) -> list[str]:
+    unspaced, kana, hangul = (
+        chunk_counts @ np.array([not each.isascii() and bool(script.search(each)) for each in chunks], int)
+        > 0
+        for script in (UNSPACED, KANA, HANGUL)
+    )
+    texts = {"ko": hangul, "zh": unspaced & ~kana & ~hangul, "ja": kana}
+    return [code for code, found in texts.items() if found.sum() >= enough]
 
 
 @lru_cache(maxsize=4)

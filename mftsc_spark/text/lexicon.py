@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from nltk.stem.snowball import SnowballStemmer
 
+from mftsc_spark.text.korean import is_plain_predicate, korean_stem
 from mftsc_spark.text.languages import SNOWBALL
 from mftsc_spark.text.words import UNSPACED, fold, words
 
@@ -23,6 +24,7 @@ class Lexicon(dict[str, tuple[Token, ...]]):
         unwanted: tuple[str, ...],
         *,
         japanese: bool,
+        korean: bool,
         detailed: bool,
         room: int,
     ) -> None:
@@ -31,7 +33,7 @@ class Lexicon(dict[str, tuple[Token, ...]]):
         `room` is in bytes.
         """
         self._detailed, self._room, self._used = detailed, room, 0
-        self._stem, self._japanese = stem, japanese
+        self._stem, self._japanese, self._korean = stem, japanese, korean
         self.listed, self._stop_words = listed, listed | borrowed
         self._unwanted: set[str] = set()
         self.unwanted_words = [word for chunk in " ".join(unwanted).split() for word in self.words(chunk)]
@@ -77,6 +79,7 @@ class Lexicon(dict[str, tuple[Token, ...]]):
         if stem in self._unwanted:
             return "", []
         is_stop_word = word in self._stop_words or (len(word) == 1 and not is_segmented)
+        is_stop_word |= self._korean and is_plain_predicate(word)
         return STOP_MARK + word if is_stop_word else stem, parts
 
 
@@ -88,8 +91,11 @@ def _bytes(chunk: str, tokens: tuple[Token, ...]) -> int:
     return 130 * (1 + len(tokens)) + len(chunk)  # about what CPython needs for an entry
 
 
-def library_stemmer(language: str) -> Callable[[str], str]:
-    """The words of a language that Snowball lacks stay as they are."""
+def library_stemmer(language: str, korean: bool = False) -> Callable[[str], str]:
+    """The words of a language that Snowball lacks stay as they are. Korean ones are told by their script."""
+    if korean:
+        stem = library_stemmer(language)
+        return lambda word: stem(korean_stem(word))
     if language == "ar":  # it remembers the last word's flags, so equal words could get different stems
         return lambda word: SnowballStemmer("arabic").stem(word)
     return SnowballStemmer(SNOWBALL[language]).stem if language in SNOWBALL else str

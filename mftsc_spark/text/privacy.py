@@ -1,21 +1,136 @@
-"""Keep contact details out of what we quote."""
+"""Masking: keys, passwords, email addresses and long numbers give way to marks, which are not words."""
 
-import regex
+import re
+from itertools import pairwise
 
-_ADDRESS_LETTER = r"[[\w]--[\p{Han}\p{Hiragana}\p{Katakana}]]"
-EMAIL = (
-    rf"(?<![{_ADDRESS_LETTER}.%+'!=\-])[{_ADDRESS_LETTER}.%+'!=\-]++@[{_ADDRESS_LETTER}\-]++"
-    rf"(?:\.[{_ADDRESS_LETTER}\-]++)*+"
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mftsc_spark.text.languages import stop_words
+from mftsc_spark.text.patterns import Rule, apply_rules
+from mftsc_spark.text.words import MAX_DIGITS, plain_text
+
+EMAIL, NUMBER, SECRET = "\ufdd0", "\ufdd1", "\ufdd2"  # noncharacters, so no writer's
+SHORTEST_KEY, LONGEST_WORD = 16, 40  # letters
+RANDOM_JOINTS = 4  # getElementsByTagName has two
+
+# Full-width letters, invisible characters and entities, which would hide a secret from the other rules.
+_DISGUISE = (
+    "[\xa0\xad\u2009\u200b-\u200f\u202f\u2060\ufeff０-９Ａ-Ｚａ-ｚ＠．＿－＝]+"
+    "|&(?:#0*(?:4[56]|64|160)|#[xX]0*(?:2[deDE]|40)|commat|period|nbsp);"
 )
-_EMAIL = regex.compile(f"(?V1){EMAIL}")
-_NUMBER = regex.compile(r"\+?\(?\d(?:[\s().\p{Pd}/−]{0,3}+\d){4,}+")
-_DATE = regex.compile(r"\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{4}|(?:19|20)\d\d\p{Pd}(?:19|20)?\d\d")
+_TYPED = "[!-~¡-ԯ€]"  # in a password or an address; Chinese may follow one with no space
+
+_KEY_BLOCK = (
+    r"-----BEGIN [A-Z ]+-----(?:\s|\\[rn]|[A-Za-z-]+: \S+|[A-Za-z0-9+/=]{16,})*"
+    r"(?:(?:[A-Za-z0-9+/=]+(?:\s|\\[rn])*){0,2}-----END [A-Z ]+-----)?"
+)
+_ISSUED_KEY = (  # by the prefixes that services give theirs
+    r"\b(?:(?:gh[pousr]|github_pat|[spr]k_(?:live|test)|whsec|shp(?:at|ss|ca|pa)|dop_v1)_\w{8}"
+    r"|(?:(?:npm|hf)_|sk-(?:[\w-]*-)?)[A-Za-z0-9]{16}"
+    r"|(?:glpat-|xox[a-z]-|xapp-|SG\.|ya29\.|AIza|eyJ)[\w-]{10})"
+    r"(?:[.+/]?[\w=-])*|(?:AKIA|ASIA)[A-Z0-9]{16}\w*"
+)
+_MIXED_RUN = r"[\w+/=-]*(?:(?:[a-z][A-Z]|[a-zA-Z]\d|\d[a-zA-Z]|\w{20})[\w+/=-]*){2}"
+_SEGMENT = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+
+_LABEL, _LAST_LABEL = r"[\wÀ-ԯ-]+", r"(?:[A-Za-zÀ-ԯ][\wÀ-ԯ-]*|\d+\.\d+\.\d+)"  # of a host; not "recall@10"
+ADDRESS = (
+    r"(?:[\w.%+'!=À-ԯ-]+|\"[\w. ]+\")"
+    rf"(?:(?:\\?@|%(?:25)?40|\\u0040)(?:{_LABEL}(?:\.|%2[eE]))*{_LAST_LABEL}"
+    rf"| ?[\[({{](?i:at)[\])}}] ?{_LABEL}(?:(?:\.| ?[\[({{](?i:dot)[\])}}] ?){_LABEL})+)"
+)
+
+_PASSWORD = (
+    r"(?i:pass(?:word|wd|phrase|code|wort)|pwd|kennwort|wachtwoord|mot de passe|contraseña|senha|hasło"
+    r"|lösenord|пароль|密码|密碼|パスワード|비밀번호|(?:api|access|secret|account|license|licence)[ _-]?key"
+    r"|(?:client|api|app)[ _-]?secret|(?:api|access|auth|refresh)[ _-]?token|_(?:token|secret|pass)|\bpw)"
+)
+_CREDENTIAL = r"(?i:secret|token|bearer|credentials?|key|\b(?:pass|sig|basic))"
+_SHORT_CODE = r"(?i:\b(?:pin|cvv|cvc|otp)(?: code| number)?|passcode|password|(?:security|verification) code)"
+_SIGN = r"(?:[ \t*\"'`\\]|</?\w+>){0,4}(?:=>|[:=：])(?:\*+ |</?\w+>|\s){0,8}"
+_LEADS_TO = r"(?:[ \t]+(?i:(?:is|was|to|now|been|set|reset|changed|ist|lautet|est|es|-):?[ \t]+)*|[是为は])"
+_QUOTED = r"\"[^\"\n]+\"|'[^'\n]+'"
+_PASSWORD_LABEL = rf"(?:{_PASSWORD}{_SIGN})+|<{_PASSWORD}>|--{_PASSWORD} |(?i:authorization: \w+ )"
+_SAID_OF_PASSWORDS = re.compile("reset|expir|forg[oe]t|chang|lock|incorrect|invalid|wrong|requir|need|help")
+
+_DIGIT = "[0-9٠-٩۰-۹०-९]"
+_IBAN = r"\b[A-Z]{2}\d\d ?[A-Z0-9]{4}(?: ?\d{4}){2}(?: ?\d{1,4}| [A-Z]\d{3})*\b"
+_DIGITS = rf"[A-Za-z]*\+?\(?{_DIGIT}(?:[\s()._/‐-―−-]{{0,3}}{_DIGIT}){{{MAX_DIGITS},}}[A-Za-z0-9]*"
+_DATE = re.compile(
+    r"\(?(?:\d{4}[-/]\d\d[-/]\d\d|\d\d?[./-]\d\d?[./-]\d{4}|[0-3]?\d[./][0-3]?\d[./]\d\d"
+    r"|(?:19|20)\d\d[-–/](?:19|20)?\d\d)(?:[ T]\d\d?)?"
+)
+_WORD_WITH_DIGITS = re.compile(r"(^[A-Za-z]+\d{1,3}\s|\s\d{1,3}[A-Za-z]+$)")
 
 
-def masked(text: str) -> str:
-    """Email addresses, phone numbers and runs of five digits or more give way to a placeholder."""
-    return _NUMBER.sub(_masked_number, _EMAIL.sub("[email]", text))
+def masked(texts: pa.Array) -> pa.Array:
+    texts = apply_rules(texts, [Rule(_DISGUISE, plain_text)])
+    texts = apply_rules(texts, _BY_LABEL, cue=_ANY_LABEL)
+    return apply_rules(texts, _BY_SHAPE)
 
 
-def _masked_number(match: regex.Match) -> str:
-    return match[0] if _DATE.fullmatch(match[0]) else "[number]"
+def with_placeholders(text: str) -> str:
+    """A masked text as people read it."""
+    return text.replace(EMAIL, "[email]").replace(NUMBER, "[number]").replace(SECRET, "[secret]")
+
+
+def redacted(text: str) -> str:
+    return with_placeholders(masked(pa.array([text]))[0].as_py())
+
+
+def without_cut_end(texts: pa.Array) -> pa.Array:
+    """For texts that had to be cut unmasked: the start of a secret may not look like one."""
+    return pc.replace_substring_regex(texts, rf"[\d\s().-]*{_TYPED}*$", "")
+
+
+def _unlike_a_word(oddity: str, rest: int) -> str:
+    """Typed characters with an oddity among at least `rest` others."""
+    places = (f"{_TYPED}{{{before},}}(?:{oddity}){_TYPED}{{{rest - before},}}" for before in range(rest + 1))
+    return f"(?:{'|'.join(places)})"
+
+
+def _after_password_label(found: str) -> str:
+    """Whatever follows "password:" is one, unless a sentence goes on."""
+    _, label, value = re.split(f"({_PASSWORD_LABEL})", found, maxsplit=1)
+    word = value.rstrip(".,;!?").lower()
+    is_prose = word in stop_words("en") or (word.isalpha() and _SAID_OF_PASSWORDS.match(word))
+    return found if is_prose or not value else label + SECRET
+
+
+def _random_run(run: str) -> str:
+    """Keys change between capitals, small letters and digits far more often than identifiers do."""
+    joints = [(a[0], b[0]) for a, b in pairwise(_SEGMENT.finditer(run)) if a.end() == b.start()]
+    odd_joints = sum(any(len(part) < 3 or part.isdigit() for part in joint) for joint in joints)
+    longest = max(re.split(r"[\W_]", run), key=len)
+    is_long = len(longest) >= (LONGEST_WORD if longest.isalpha() else LONGEST_WORD / 2)
+    return SECRET if is_long or (len(run) >= SHORTEST_KEY and odd_joints >= RANDOM_JOINTS) else run
+
+
+def _long_number(found: str) -> str:
+    """Dates stay, and so do words such as ipv6 and 3d on either side."""
+    return "".join(
+        NUMBER if sum(map(str.isdigit, part)) > MAX_DIGITS and not _DATE.fullmatch(part) else part
+        for part in _WORD_WITH_DIGITS.split(found)
+    )
+
+
+_WITH_DIGITS = r"[A-Za-z]\d|\d[A-Za-z]"
+_ODD = _unlike_a_word(rf"{_WITH_DIGITS}|\d\d|[a-z][A-Z]|\w[!@#$%^&*+_]\w", 4)
+_ANY_LABEL = rf"{_PASSWORD}|{_CREDENTIAL}(?:{_SIGN}|{_LEADS_TO}\S*\d)|{_SHORT_CODE}|(?i:authorization:)|-----BEGIN|://\S*@"
+_BY_LABEL = [
+    Rule(_KEY_BLOCK, SECRET),
+    Rule(r"://[^\s/:@]*:[^\s/]+@", f"://{SECRET}"),
+    Rule(f"(?:{_PASSWORD_LABEL})(?:{_QUOTED}|{_TYPED}+)", _after_password_label),
+    Rule(f"({_PASSWORD}{_LEADS_TO})(?:{_ODD}|\"[^\"\\s]+\"|'[^'\\s]+')", rf"\1{SECRET}"),
+    Rule(f"({_CREDENTIAL}{_SIGN}){_ODD}", rf"\1{SECRET}"),
+    Rule(f"({_CREDENTIAL}{_LEADS_TO}){_unlike_a_word(_WITH_DIGITS, 7)}", rf"\1{SECRET}"),
+    Rule(rf"({_SHORT_CODE}(?:{_SIGN}|{_LEADS_TO}))\d{{3}}(?:[ -]?\d)*\b", rf"\1{SECRET}"),
+]
+_BY_SHAPE = [
+    Rule(ADDRESS, EMAIL),
+    Rule(_ISSUED_KEY, SECRET),
+    Rule(_IBAN, NUMBER),
+    Rule(_MIXED_RUN, _random_run),
+    Rule(_DIGITS, _long_number),
+]

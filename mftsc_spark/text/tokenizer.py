@@ -1,8 +1,8 @@
 """Arrow batches of text in, sparse term counts out."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from itertools import chain, count
 from operator import itemgetter
@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack
 
 from mftsc_spark.text.chunks import as_text, count_chunks
-from mftsc_spark.text.cleaning import clean
+from mftsc_spark.text.cleaning import Cleaner
 from mftsc_spark.text.dictionary import Dictionary, Stemming, WordLists, segmenter_versions
+from mftsc_spark.text.korean import HANGUL
 from mftsc_spark.text.languages import (
     UNSPACED_LANGUAGES,
     corpus_languages,
@@ -24,6 +25,7 @@ from mftsc_spark.text.languages import (
     stop_words,
 )
 from mftsc_spark.text.lexicon import Lexicon, Token, is_topical, library_stemmer
+from mftsc_spark.text.privacy import masked
 from mftsc_spark.text.words import UNSPACED, fold
 
 LEXICON_BYTES = 250_000_000  # about a million distinct chunks, shared out among the languages
@@ -63,13 +65,19 @@ class TokenizedTexts:
         counts.sort_indices()
         return counts
 
-    def spellings(self) -> Counter[Token]:
-        """How often each term is written as each word, in lower case."""
-        found = Counter[Token]()
-        for tokens, uses in zip(self.tokens, np.bincount(self.uses.indices).tolist(), strict=True):
-            for term, word in tokens:
-                found[term, word.lower()] += uses
-        return found
+    def holders(self, rows: NDArray[np.int64]) -> dict[Token, int]:
+        """How many rows write each term as each word, in lower case. `rows` are those of each text."""
+        numbers: dict[Token, int] = defaultdict(count().__next__)
+        by_chunk = [[numbers[term, word.lower()] for term, word in tokens] for tokens in self.tokens]
+        columns, starts = (
+            np.fromiter(chain.from_iterable(by_chunk), np.int32),
+            np.cumsum([0, *map(len, by_chunk)], dtype=np.int32),
+        )
+        held = self.uses @ csr_array(
+            (np.ones(len(columns), np.int32), columns, starts), (len(by_chunk), len(numbers))
+        )
+        held.data[:] = 1
+        return dict(zip(numbers, (held.T @ rows).tolist(), strict=True))
 
 
 @dataclass(frozen=True)
@@ -80,24 +88,42 @@ class Tokenizer:
     stop_words: tuple[str, ...] = ()  # the user's, removed in all their inflections
     detailed: bool = False  # see `Lexicon.tokens`; the details would only clutter term sets
     dictionary: Dictionary | None = None  # without one, stems and stop words are the libraries'
+    cleaner: Cleaner | None = field(default_factory=Cleaner)
+    strips_particles: bool = True  # from Korean nouns; a model of format 1 has them in its terms
 
     @classmethod
-    def for_corpus(cls, texts: pa.Array, language: str | None, stop_words: tuple[str, ...]) -> "Tokenizer":
+    def for_corpus(
+        cls, texts: pa.Array, language: str | None, stop_words: tuple[str, ...], clean: bool = True
+    ) -> "Tokenizer":
         """In the languages named, or else in those of the first texts, which should be in random order."""
         if language and language != "auto":
-            return cls(language_codes(language), stop_words)
-        chunks, uses = count_chunks(_openings(texts[:DETECTION_TEXTS]))
-        return cls(corpus_languages(uses, chunks), stop_words)
+            languages = language_codes(language)
+        else:
+            chunks, uses = count_chunks(_openings(texts[:DETECTION_TEXTS]))
+            languages = corpus_languages(uses, chunks)
+        return cls(languages, stop_words, cleaner=Cleaner() if clean else None)
+
+    def own_words(self, texts: pa.Array) -> pa.Array:
+        """Masked, then cleaned. All that is counted or quoted comes through here."""
+        texts = masked(as_text(texts))
+        return self.cleaner(texts) if self.cleaner else texts
 
     def tokenize(self, texts: pa.Array) -> TokenizedTexts:
         """`texts` are strings or bytes. A null or invalid one has no tokens."""
-        texts = clean(as_text(texts))
+        texts = self.own_words(texts)
         languages, uses, tokens = self.language_of_each(texts), [], []
         for number, lexicon in enumerate(self.lexicons):
             chunks, own_uses = count_chunks(pc.if_else(languages == number, texts, None))
             uses.append(own_uses)
             tokens.append(list(map(lexicon.__getitem__, chunks)))
         return TokenizedTexts(hstack(uses, format="csr"), tokens)
+
+    def words(self, text: str) -> list[str]:
+        """Of one short text, such as a name."""
+        return [word for chunk in text.split() for word in self.lexicons[0].words(chunk)]
+
+    def is_unwanted(self, word: str) -> bool:
+        return not all(lexicon.term(word) for lexicon in self.lexicons)
 
     def require_segmenters(self) -> None:
         if self.dictionary:
@@ -106,7 +132,11 @@ class Tokenizer:
     @property
     def lexicons(self) -> list[Lexicon]:
         """One for each of the `spaced_languages`."""
-        return _lexicons(self)
+        return _lexicons(replace(self, cleaner=None))
+
+    @property
+    def reads_korean(self) -> bool:
+        return self.strips_particles and "ko" in self.languages
 
     @property
     def spaced_languages(self) -> list[str]:
@@ -127,20 +157,25 @@ class Tokenizer:
             groups[is_unspaced.to_numpy(zero_copy_only=False)] = len(self.spaced_languages)
         return groups
 
-    def pinned(self, tokenized: TokenizedTexts, terms: Iterable[str]) -> "Tokenizer":
-        """With a dictionary that finds these terms in those texts just as the libraries did."""
+    def pinned(
+        self, tokenized: TokenizedTexts, terms: Iterable[str], storable: Container[str]
+    ) -> "Tokenizer":
+        """With a dictionary that reads those texts' `storable` words just as the libraries did."""
         stems = {part for term in terms if is_topical(term) for part in term.split("-")}
         stem_of = {}
         for language, lexicon, chunks in zip(
             self.spaced_languages, self.lexicons, tokenized.by_language, strict=True
         ):
-            stem = library_stemmer(language)
+            stem = library_stemmer(language, self.reads_korean)
             unwanted = {part: stem(part) for word in lexicon.unwanted_words for part in fold(word).split("-")}
             stems.update(unwanted.values())
             stem_of[language] = unwanted | {
                 fold(word): term
                 for term, word in set(chain.from_iterable(chunks))
-                if is_topical(term) and "-" not in word and not UNSPACED.match(word)
+                if is_topical(term)
+                and word.lower() in storable
+                and "-" not in word
+                and not UNSPACED.match(word)
             }
         lists = WordLists(
             stop_words={
@@ -154,8 +189,13 @@ class Tokenizer:
 
 
 def commonest_forms(spellings: Mapping[Token, int]) -> dict[str, str]:
-    """Each term's commonest word; ties go to the first in the alphabet."""
-    return dict(sorted(spellings, key=lambda token: (-spellings[token], token[1]), reverse=True))
+    """Each term's commonest word; ties go to the first in the alphabet. A bare Korean noun comes first."""
+
+    def rank(token: Token) -> tuple[bool, int, str]:
+        term, word = token
+        return not (term == word and HANGUL.match(word)), -spellings[token], word
+
+    return dict(sorted(spellings, key=rank, reverse=True))
 
 
 def _openings(texts: pa.Array) -> pa.Array:
@@ -170,7 +210,7 @@ def _lexicons(tokenizer: Tokenizer) -> list[Lexicon]:
     def stemmer(language: str) -> Callable[[str], str]:
         if dictionary:
             return partial(dictionary.lists.stemming[language].stem, stems=dictionary.stems)
-        return library_stemmer(language)
+        return library_stemmer(language, tokenizer.reads_korean)
 
     def listed(language: str) -> frozenset[str]:
         return frozenset(dictionary.lists.stop_words[language]) if dictionary else stop_words(language)
@@ -183,6 +223,7 @@ def _lexicons(tokenizer: Tokenizer) -> list[Lexicon]:
             frozenset().union(*map(listed, {*UNSPACED_LANGUAGES, *english})),
             tokenizer.stop_words,
             japanese="ja" in languages and "zh" not in languages,
+            korean=tokenizer.reads_korean,
             detailed=tokenizer.detailed,
             room=LEXICON_BYTES // len(tokenizer.spaced_languages),
         )

@@ -8,8 +8,6 @@ from functools import cache
 
 import regex
 
-from mftsc_spark.text.privacy import EMAIL
-
 MAX_WORD_LENGTH = 64  # a longer run of letters is a key or an attachment
 MAX_CHUNK_LENGTH = 2000  # patterns need time and memory beyond their share on a longer one
 MAX_DIGITS = 4  # more make an id or a phone number
@@ -23,7 +21,6 @@ _WORD = regex.compile(
 _TEX_COMMAND = r"(?<![a-z:])\\[a-z]++"
 _NOISE = regex.compile(
     rf"(?V1i)(?:\b[a-z]{{2,8}}://|\bwww\.)[[^\s]--[{_UNSPACED_LETTER}。、]]*+"  # links
-    rf"|{EMAIL}"
     r"|(?<![\w.-])(?:[a-z\d-]++\.){1,8}(?:(?:com|org|edu|gov)\b(?:/[!-~]*+)?|[a-z]{2,3}/[!-~]{8,}+)"
     rf"|{_TEX_COMMAND}"
 )
@@ -31,11 +28,12 @@ _TEX = regex.compile(f"(?V1i){_TEX_COMMAND}")
 _SIGNS = frozenset("!#$%&*+;<=>?@\\^`|~")
 _PLAIN = re.compile("[a-zA-Z]++(?:-[a-zA-Z]++)*+")
 _NO_WORDS = re.compile(r"[ -%'-@]*+|\$[^\\^_{]*+[\\^_{][ -~]*+")  # numbers, and TeX's formulas
-_MAY_HOLD_ADDRESS = re.compile(r"\.[a-zA-Z]|[wW]\.|@|://")
+_MAY_HOLD_LINK = re.compile(r"\.[a-zA-Z]|[wW]\.|://")
 _INVISIBLE = regex.compile(r"[\p{Cf}\p{Variation_Selector}]")
 _LOOKALIKES = str.maketrans("’ʼ‐‑", "''--")
 _NUMBER_OR_ID = re.compile(rf"(?i)[\d'+#-]++(?:st|nd|rd|th|s|am|pm)?|(?:\D*+\d){{{MAX_DIGITS + 1}}}.*")
-_ELISION = regex.compile(r"(?i)^(?:[cdjlmnst]|qu|dell|nell|sull|all|dall|un)'(?=\w\w\w)")
+ELIDED = "(?:[cdjlmnst]|qu|dell|nell|sull|all|dall|un)'"
+_ELISION = regex.compile(rf"(?i)^{ELIDED}(?=\w\w\w)")
 UNSPACED = regex.compile(_UNSPACED_LETTER)
 KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
 
@@ -50,7 +48,7 @@ def plain_text(text: str) -> str:
 
 
 def words(chunk: str, japanese: bool = False) -> list[str]:
-    """The words of a chunk (text between spaces) as written, less links, addresses, numbers and ids."""
+    """The words of a chunk (text between spaces) as written, less links, numbers and ids."""
     if len(chunk) > MAX_CHUNK_LENGTH:
         return [word for piece in _pieces(chunk) for word in words(piece, japanese)]
     if _PLAIN.fullmatch(chunk):
@@ -58,7 +56,7 @@ def words(chunk: str, japanese: bool = False) -> list[str]:
     if _NO_WORDS.fullmatch(chunk) or _is_encoded(chunk):
         return []
     chunk = plain_text(chunk)
-    if _MAY_HOLD_ADDRESS.search(chunk):
+    if _MAY_HOLD_LINK.search(chunk):
         chunk = _NOISE.sub(" ", chunk)
     elif "\\" in chunk:
         chunk = _TEX.sub(" ", chunk)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
+from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +18,7 @@ from mftsc_spark.features.matrices import (
 )
 from mftsc_spark.features.vocabulary import Vocabulary
 from mftsc_spark.records import Record
+from mftsc_spark.topics.name import Name
 from mftsc_spark.topics.tree import Level, TopicTree
 
 SIGNATURE_TERMS = 60  # enough to know a topic again after its leading words have changed
@@ -27,8 +29,8 @@ REMEMBERED_RUNS, MOST_ABSENT = 100, 2000  # these bound the model's size
 
 class KnownTopic(Record):
     cluster_id: int
-    name: str
-    signature: dict[str, float]
+    name: Name
+    signature: dict[str, float]  # by each term's digest, so that no word outlives the rows that had it
     absent_runs: int = 0
 
 
@@ -38,6 +40,10 @@ class History:
     next_id: int
     rates: Floats  # each term's share of the documents
     baseline: Floats  # the same, averaged over recent runs
+
+
+def digest(term: str) -> str:
+    return f"{crc32(term.encode()):08x}"
 
 
 def still_remembered(known: list[KnownTopic], present: set[int]) -> list[KnownTopic]:
@@ -57,18 +63,19 @@ def as_known(tree: TopicTree, level: Level, vocabulary: Vocabulary) -> list[Know
     signatures = signatures_of(sums.tfidf, sums.sizes)
     for node, (start, end) in zip(tree.levels[level], pairwise(signatures.indptr), strict=True):
         entries = zip(signatures.indices[start:end], signatures.data[start:end].tolist(), strict=True)
-        signature = {vocabulary.terms[term]: round(weight, 4) for term, weight in entries}
+        signature = {digest(vocabulary.terms[term]): round(weight, 4) for term, weight in entries}
         known.append(KnownTopic(cluster_id=node.id, name=node.name, signature=signature))
     return known
 
 
 def signatures_over(known: list[KnownTopic], vocabulary: Vocabulary) -> csr_array:
     """Their signatures over another fit's terms. What is lost of a unit length is no longer written."""
+    column_of = {digest(term): column for column, term in enumerate(vocabulary.terms)}
     cells = [
-        (row, vocabulary.columns[term], weight)
+        (row, column_of[term], weight)
         for row, topic in enumerate(known)
         for term, weight in topic.signature.items()
-        if term in vocabulary.columns
+        if term in column_of
     ]
     rows, columns, weights = np.array(cells).reshape(-1, 3).T
     places = (rows.astype(np.int32), columns.astype(np.int32))

@@ -66,7 +66,7 @@ class Predictor:
         belonging: Belonging,
         max_bytes: int,
     ) -> Self:
-        ids, names = tree.ids(Level.TOPIC), [node.name for node in tree.levels[Level.TOPIC]]
+        ids, names = tree.ids(Level.TOPIC), [node.name.text for node in tree.levels[Level.TOPIC]]
         centroids, subtopic_ids = Centroids.of(tree), tree.ids(Level.SUBTOPIC)
         return cls(vocabulary, classifier, centroids, belonging, ids, names, subtopic_ids, max_bytes)
 

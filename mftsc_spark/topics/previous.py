@@ -1,6 +1,5 @@
 """The previous model's view of today's documents and terms."""
 
-from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -12,6 +11,7 @@ from scipy.sparse import csr_array
 from mftsc_spark.features.matrices import Floats, Labels, document_frequencies
 from mftsc_spark.features.training import TrainingSet
 from mftsc_spark.topics.known import History, KnownTopic, as_known, signatures_over
+from mftsc_spark.topics.name import Name
 from mftsc_spark.topics.predictor import Predictor
 from mftsc_spark.topics.tree import Level, TopicTree
 
@@ -44,7 +44,7 @@ class Surroundings:
 @dataclass(frozen=True)
 class PreviousModel:
     history: History
-    names: dict[int, str]  # of all its nodes
+    names: dict[int, Name]  # of all its nodes
     known: list[KnownTopic]  # its topics, then those that are absent
     labels: Labels  # each document's place in `known`; -1 where it knows no term
     fits_well: NDArray[np.bool_]
@@ -66,9 +66,6 @@ class PreviousModel:
         ids = [np.where(fits_well, tree.ids(level)[labels[level]], -1) for level in Level]
         known = as_known(tree, cut, vocabulary) + (history.absent if cut == Level.TOPIC else [])
         names = tree.names | {topic.cluster_id: topic.name for topic in known}
-        if cut == Level.SUBTOPIC:  # their names differed only from their siblings'
-            uses = Counter(topic.name.casefold() for topic in known)
-            names |= {topic.cluster_id: "" for topic in known if uses[topic.name.casefold()] > 1}
         places = np.array([vocabulary.columns.get(term, -1) for term in training.vocabulary.terms])
         rates, baseline = (
             np.where(places >= 0, each[places], 0) for each in (history.rates, history.baseline)

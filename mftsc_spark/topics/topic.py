@@ -1,9 +1,9 @@
 """A topic as people read it: an entry of clusters.json."""
 
 from collections.abc import Mapping
-from typing import Self
 
 from mftsc_spark.records import Record
+from mftsc_spark.topics.name import Name
 
 
 class TermSet(Record):
@@ -13,6 +13,7 @@ class TermSet(Record):
 
 
 class Example(Record):
+    id: int | str | None = None  # its row's
     text: str
     score: float
     matched_terms: list[str]  # as this text writes them
@@ -47,7 +48,13 @@ class Topic(Record):
     theme_id: int | None = None
     timeline: list[int] = []  # with --time: its rows in each of the run's periods
 
-    def renamed(self, names: Mapping[int, str]) -> Self:
-        """`names` has its own, and those of all its subtopics."""
-        subtopics = [each.but(name=names[each.subtopic_id]) for each in self.subtopics]
-        return self.but(name=names[self.cluster_id], subtopics=subtopics)
+
+def renamed(topics: list[Topic], names: Mapping[int, Name]) -> list[Topic]:
+    """`names` has those of all the topics and their subtopics."""
+    return [
+        topic.but(
+            name=names[topic.cluster_id].text,
+            subtopics=[each.but(name=names[each.subtopic_id].text) for each in topic.subtopics],
+        )
+        for topic in topics
+    ]

@@ -14,6 +14,7 @@ from mftsc_spark.clustering.linkage import Merges
 from mftsc_spark.features.matrices import Floats, Labels, members, strongest
 from mftsc_spark.features.training import TrainingSet
 from mftsc_spark.records import Record
+from mftsc_spark.topics.name import Name
 
 OUTGROWN = 3  # times as many themes or subtopics as were kept, if a fresh look finds them, replace those
 CENTROID_TERMS = 300  # of a subtopic's tf-idf sum; weaker ones hardly move a cosine
@@ -28,7 +29,7 @@ class Level(IntEnum):
 class Node(Record):
     id: int
     parent: int | None
-    name: str = ""
+    name: Name = Name()
 
 
 @dataclass(frozen=True)
@@ -72,15 +73,16 @@ class TopicTree:
         return self.sums(Level(level + 1)).added(self.parents(Level(level + 1)))
 
     @property
-    def names(self) -> dict[int, str]:
+    def names(self) -> dict[int, Name]:
         return {node.id: node.name for nodes in self.levels for node in nodes}
 
-    def renamed(self, names: Mapping[int, str]) -> Self:
-        """A theme with one topic, and a topic's only subtopic, are that topic and share its name."""
+    def renamed(self, names: Mapping[int, Name]) -> Self:
+        """A theme with one topic, and a topic's only subtopic, are that topic and share its name's text."""
         names = self.names | dict(names)
         children = Counter(node.parent for nodes in self.levels for node in nodes)
         _, topics, subtopics = self.levels
-        names |= {node.parent or 0: names[node.id] for node in topics if children[node.parent] == 1}
-        names |= {node.id: names[node.parent or 0] for node in subtopics if children[node.parent] == 1}
+        same = {node.parent or 0: node.id for node in topics if children[node.parent] == 1}
+        same |= {node.id: node.parent or 0 for node in subtopics if children[node.parent] == 1}
+        names |= {key: Name(text=names[topic].text) for key, topic in same.items()}
         levels = [[node.but(name=names[node.id]) for node in nodes] for nodes in self.levels]
         return replace(self, levels=levels)

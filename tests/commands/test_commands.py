@@ -107,7 +107,7 @@ def test_a_run_says_what_the_other_details_would_give_and_a_folder_keeps_its_own
     assert said in closing_lines(normal)
     assert f"--detail normal would give {len(normal.topics)} topics." in closing_lines(fine)
     assert fine.record.changes is None
-    assert TopicModel.load(tmp_path / "out").tree.names[0] == "Zugang"
+    assert TopicModel.load(tmp_path / "out").tree.names[0].text == "Zugang"
     assert ids(run(inputs, run_id="3")) == ids(fine)
 
 

@@ -14,8 +14,8 @@ from mftsc_spark.spark.runs.stored_run import open_run
 url, tickets, first_night, folder = sys.argv[1:]
 spark = SparkSession.builder.remote(url).getOrCreate()
 with open(tickets, newline="", encoding="utf-8") as file:  # noqa: PTH123
-    texts = [row["text"] for row in csv.DictReader(file)]
-frame = spark.createDataFrame([(text,) for text in texts], "text string")
+    given = [(row["id"], row["text"]) for row in csv.DictReader(file)]
+frame, texts = spark.createDataFrame(given, "id string, text string"), [text for _, text in given]
 
 
 def refuse(*_, **__):
@@ -31,7 +31,7 @@ assert model.clusters == classic.clusters
 
 fitted.write().overwrite().save(f"{folder}/pipeline")
 rows = PipelineModel.load(f"{folder}/pipeline").transform(frame).collect()
-assert [tuple(row)[1:] for row in rows] == [
+assert [tuple(row)[2:] for row in rows] == [
     astuple(each)[:-1] for each in classic.assign(texts, explain=True)
 ]
 

@@ -26,7 +26,7 @@ def random_texts(seed):
 
 def english(room):
     stem, listed = library_stemmer("en"), stop_words("en")
-    return Lexicon(stem, listed, stop_words("zh"), (), japanese=False, detailed=True, room=room)
+    return Lexicon(stem, listed, stop_words("zh"), (), japanese=False, korean=False, detailed=True, room=room)
 
 
 def word_by_word(text):

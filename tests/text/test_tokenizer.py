@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 from nltk.stem.snowball import SnowballStemmer
 
 from mftsc_spark.errors import UserError
-from mftsc_spark.text.privacy import masked
 from mftsc_spark.text.tokenizer import Tokenizer
 
 
@@ -31,11 +30,6 @@ def terms(text, **options):
         ("mail Some.One+x@example.co.uk, call +1 (555) 010-4477", {"mail", "call"}),
         ("ticket INC0012345 at 9f86d081884c7d659a2f", {"ticket"}),
         ('<div class="note"><style>p {color: red}</style>toner&nbsp;low</div>', {"toner", "low"}),
-        ("toner low\n\nOn Monday, someone wrote:\n> the router is slow", {"toner", "low"}),
-        ("toner low\n-----Original Message-----\nthe router is slow", {"toner", "low"}),
-        ("toner low\nFrom: desk\nSent: Monday\nthe router is slow", {"toner", "low"}),
-        ("toner low\nKind regards,\nService Desk\nSecond floor", {"toner", "low"}),
-        ("toner low\nSent from my iPhone", {"toner", "low"}),
         ("> router slow", {"router", "slow"}),
         ("mass < limit and speed > bound", {"mass", "limit", "speed", "bound"}),
         ("x" * 65 + " toner", {"toner"}),
@@ -120,16 +114,3 @@ PIECES = [
 def test_a_row_does_not_depend_on_its_batch(texts):
     options = {"languages": ("en", "de"), "detailed": True}
     assert bags(texts, **options) == [bags([text], **options)[0] for text in texts]
-
-
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("write to a.b@example.com.", "write to [email]."),
-        ("call +44 (0)20 7946 0000 or 555-0100", "call [number] or [number]"),
-        ("card 4111111111111111", "card [number]"),
-        ("on 2026-01-31 it cost 250", "on 2026-01-31 it cost 250"),
-    ],
-)
-def test_masking(text, expected):
-    assert masked(text) == expected

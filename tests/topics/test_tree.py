@@ -46,7 +46,7 @@ def test_all_nodes_share_one_space_of_ids_and_a_node_s_sums_are_its_children_s(d
     model = fitted(desk, k=6).model
     tree, every = model.tree, [node.id for nodes in model.tree.levels for node in nodes]
     assert sorted(every) == list(range(model.history.next_id)) and ids(model, Level.TOPIC) == set(range(6))
-    assert all(tree.names.values())
+    assert all(name.text for name in tree.names.values())
     for level in (Level.THEME, Level.TOPIC):
         below, sums = tree.levels[level + 1], tree.sums(Level(level + 1))
         for number, node in enumerate(tree.levels[level]):
@@ -109,18 +109,6 @@ def test_a_detail_makes_the_level_above_or_below_the_topics(desk, fitted, detail
     assert (kept.record.detail, ids(kept, Level.TOPIC)) == (detail, ids(moved.model, Level.TOPIC))
     back = fitted(desk, kept, detail="normal").model
     assert [(t.cluster_id, t.name) for t in back.topics] == [(t.cluster_id, t.name) for t in normal.topics]
-
-
-def test_a_subtopic_s_name_goes_with_its_words(desk, fitted):
-    def named(model, word):
-        return [node for node in model.tree.levels[Level.SUBTOPIC] if word in node.name.split()]
-
-    texts = [text.replace("warranty", "Quenby") for text in desk]
-    first = fitted(texts, k=3).model
-    first = first.renamed({first.tree.levels[Level.SUBTOPIC][0].id: "Quenby laptop"})
-    assert named(fitted(texts, first, k=3).model, "Quenby") == named(first, "Quenby") != []
-    assert not named(fitted(desk, first, k=3).model, "Quenby")
-    assert not named(fitted(texts, first, k=3, stop_words=["quenby"]).model, "Quenby")
 
 
 def test_a_run_goes_from_broad_to_fine_at_once(desk, fitted):

@@ -11,9 +11,10 @@ from pyspark.sql import functions as F
 
 from mftsc_spark.errors import UserError
 from mftsc_spark.model import Assignment, TopicModel
+from mftsc_spark.naming.namer import Namer
 from mftsc_spark.settings.fit_settings import FitSettings
 from mftsc_spark.spark.assignment import with_assignments
-from mftsc_spark.spark.columns import RESULT, TEXT, UNREADABLE
+from mftsc_spark.spark.columns import ID, RESULT, TEXT, UNREADABLE
 from mftsc_spark.spark.estimator.params import ColumnSettings, SettingParams, add_param, with_params
 from mftsc_spark.spark.estimator.saving import Reader, Writer, read_metadata
 from mftsc_spark.spark.fitting import fit_frame
@@ -21,7 +22,7 @@ from mftsc_spark.spark.inputs.fields import fields_of, find
 from mftsc_spark.spark.saved_files import read_model
 from mftsc_spark.topics.predictor import assignment_schema
 
-_EARLIER = "earlierModel"
+_EARLIER, _NAMER, _ID_COL = "earlierModel", "namer", "idCol"
 
 
 @with_params(ColumnSettings)
@@ -91,12 +92,23 @@ class TermSetClustering(
         if dataset.isStreaming:
             raise UserError("A fit needs all its rows. Fit on a batch DataFrame, then transform the stream.")
         settings, columns = self._settings(FitSettings), self._settings(ColumnSettings)
-        documents = dataset.select(_text(dataset, columns).alias(TEXT), F.lit(False).alias(UNREADABLE))
-        fit = fit_frame(documents, settings, self.getOrDefault(_EARLIER))
+        documents = dataset.select(
+            _text(dataset, columns).alias(TEXT), F.lit(False).alias(UNREADABLE), *self._row_id(dataset)
+        )
+        namer = self.getOrDefault(_NAMER)
+        fit = fit_frame(documents, settings, self.getOrDefault(_EARLIER), namer=namer and Namer.of(namer))
         return self._copyValues(TermSetClusteringModel(fit.model)._resetUid(self.uid))
+
+    def _row_id(self, dataset: DataFrame) -> list[Column]:
+        name = self.getOrDefault(_ID_COL) or next(
+            (each for each in dataset.columns if each.lower() == "id"), None
+        )
+        return [find(list(fields_of(dataset.schema)), name, _ID_COL).column.alias(ID)] if name else []
 
     def write(self) -> Writer:
         metadata = _stage_metadata(self)
+        if namer := metadata["paramMap"].get(_NAMER):
+            metadata["paramMap"][_NAMER] = Namer.of(namer).importable_path()
         earlier = metadata["paramMap"].pop(_EARLIER, None)
         parts = {f"/{_EARLIER}": (earlier.stored.metadata, earlier.stored.table)} if earlier else {}
         return Writer({**parts, "": (metadata | {_EARLIER: earlier is not None}, None)})
@@ -125,6 +137,12 @@ def _as_topic_model(model: object) -> TopicModel | None:
 
 add_param(
     TermSetClustering, _EARLIER, "A model whose topics, ids and names the fit continues.", _as_topic_model
+)
+add_param(
+    TermSetClustering, _NAMER, "A function from a topic's terms and examples to its name, or module:function."
+)
+add_param(
+    TermSetClustering, _ID_COL, "The column whose value each example carries. Default: id, if there is one."
 )
 
 

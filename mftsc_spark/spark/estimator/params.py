@@ -52,7 +52,9 @@ def with_params(*groups: type[Settings]) -> Callable[[Stage], Stage]:
     return decorate
 
 
-def add_param(stage: type[SettingParams], name: str, doc: str, convert: Callable[[Any], Any]) -> None:
+def add_param(
+    stage: type[SettingParams], name: str, doc: str, convert: Callable[[Any], Any] | None = None
+) -> None:
     title = name[0].upper() + name[1:]
     setattr(stage, name, Param(Params._dummy(), name, doc, convert))
     setattr(stage, f"get{title}", lambda self: self.getOrDefault(name))

@@ -15,7 +15,7 @@ from mftsc_spark.errors import UserError
 from mftsc_spark.report.record import ChosenColumns, InputRecord
 from mftsc_spark.settings.assignment_settings import AssignmentSettings
 from mftsc_spark.settings.input_settings import InputSettings
-from mftsc_spark.spark.columns import ITEMS, RESULT, TEXT, TIME, UNREADABLE
+from mftsc_spark.spark.columns import ID, ITEMS, RESULT, TEXT, TIME, UNREADABLE
 from mftsc_spark.spark.inputs.column_names import distinct_names, loose, quoted
 from mftsc_spark.spark.inputs.dates import check_dates
 from mftsc_spark.spark.inputs.failures import first_sentence
@@ -33,6 +33,11 @@ class DocumentFrame:
     carried: list[str]  # bare names, which may hold dots: select them with `column`
     record: InputRecord
     table: Table  # as it was read
+
+    @property
+    def for_sampling(self) -> DataFrame:
+        row_id = [F.col("id").alias(ID)] if self.record.columns.id else []
+        return self.frame.select(TEXT, UNREADABLE, *row_id)
 
     def cache_if_slow_to_read(self) -> None:
         """For several passes over thousands of small files. The cache goes with the session."""

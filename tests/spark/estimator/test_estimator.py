@@ -226,3 +226,15 @@ def test_a_run_loads_as_a_stage(spark, model, frame, tmp_path):
 
 def test_a_model_shows_its_report_in_a_notebook(model):
     assert model.clusters[0]["terms"][0] in model._repr_html_()
+
+
+def test_a_namer_and_an_id_column_are_params_and_a_namer_is_saved_by_its_path(frame, tmp_path):
+    keyed = frame.select("text", F.length("text").alias("letters"))
+    model = TermSetClustering(k=3, namer=lambda terms, examples: terms[0].upper(), idCol="letters").fit(keyed)
+    assert all(each["name"] == each["terms"][0].upper() for each in model.clusters)
+    assert all(each["id"] > 20 for cluster in model.clusters for each in cluster["examples"])
+
+    with pytest.raises(UserError, match="cannot be saved"):
+        TermSetClustering(namer=lambda terms, examples: None).save(str(tmp_path / "a"))
+    TermSetClustering(namer=json.dumps).save(str(tmp_path / "a"))
+    assert TermSetClustering.load(str(tmp_path / "a")).getNamer() == "json:dumps"

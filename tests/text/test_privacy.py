@@ -1,0 +1,48 @@
+import random
+
+import pyarrow as pa
+import pytest
+
+from mftsc_spark.text.privacy import masked, redacted
+from tests.planted import plant
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("write to a.b@example.com.", "write to [email]."),
+        ("请联系a@example.com北京", "请联系[email]北京"),
+        ("call +44 (0)20 7946 0000 or 555-0100", "call [number] or [number]"),
+        ("card 4012_8888_8888_1881, ticket INC0012345", "card [number], ticket [number]"),
+        ("pay GB82 WEST 1234 5698 7654 32 now", "pay [number] now"),
+        ("ipv6 10.20.30.40 3d", "ipv6 [number] 3d"),
+        ("password: sunshine then it fails", "password: [secret] then it fails"),
+        ("<password>sunshine</password> x", "<password>[secret] x"),
+        ("my PIN is 4711.", "my PIN is [secret]."),
+        ("id 123e4567-e89b-12d3-a456-426614174000 failed", "id [secret] failed"),
+    ],
+)
+def test_masking(text, expected):
+    assert redacted(text) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "on 2026-01-31 it cost 250, and on 31/01/26 it was 3,301,000",
+        "Forgot password: cannot log in. Password: expired. My password is wrong",
+        "the key point: token limits, and a primary key userId",
+        "getElementsByTagName NSMutableAttributedString Donaudampfschifffahrtsgesellschaft",
+        "recall@10 of state-of-the-art sk-learn on x86_64-linux-gnu",
+    ],
+)
+def test_ordinary_words_stay(text):
+    assert redacted(text) == text
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_no_part_of_a_planted_secret_is_left(seed):
+    texts, parts = plant(random.Random(seed), ["the toner is low again"] * 60)
+    left = masked(pa.array(texts)).to_pylist()
+    assert not [(text, part) for text in left for part in parts if part in text.lower()]
+    assert all(word in text for text in left for word in ("toner", "low", "again"))
