@@ -19,17 +19,8 @@ NEGATION = "~not"
 TAKE_IN = {"log", "logging", "logged", "sign", "signing", "signed", "check", "checking", "opt"}  # "log in"
 OBJECTS = {"a", "an", "the", "my", "our", "your", "their", "me", "it", "this", "us", "them"}  # follow a verb
 SUBJECTS = {"someone", "somebody"}  # begin a clause
-WISHES = {
-    "want",
-    "wants",
-    "wanted",
-    "need",
-    "needs",
-    "trying",
-    "tried",
-    "think",
-    "know",
-}  # lead up to a subject
+# These lead up to a subject, and are no part of it.
+LEAD_INS = {"want", "wants", "wanted", "need", "needs", "trying", "tried", "think", "know", "use"}
 JOINERS = {"vs", "versus"}  # terms that can only stand between others
 # These say when something was written, and not what about.
 TIMES = re.compile(

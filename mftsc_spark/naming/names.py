@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from statistics import fmean
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +17,7 @@ from mftsc_spark.naming.phrases import Contrast, Siblings
 from mftsc_spark.naming.reader import Reader, Reading
 from mftsc_spark.text.privacy import without_cut_end
 from mftsc_spark.topics.known import History
-from mftsc_spark.topics.name import PERSON, US, Name
+from mftsc_spark.topics.name import PERSON, Name
 from mftsc_spark.topics.tree import Level, Node, TopicTree
 
 READ_LETTERS, ALL_LETTERS = 700, 3_000_000  # of each text, and of all; these bound the time
@@ -85,18 +86,19 @@ class Naming:
             return (text for text in found if self._key(text) not in taken)
 
         def claim(node: Node) -> tuple[bool, float]:
-            return node.name.author != PERSON, -max(
-                (each.worth for each in contrasts[node.id].phrases), default=0
-            )
+            """A person's name is first to be taken, then that of the node that it suits best."""
+            worths = (phrase.worth for phrase in contrasts[node.id].phrases)
+            return node.name.author == PERSON, max(worths, default=0)
 
-        by_claim = sorted(nodes.values(), key=claim)
+        by_claim = sorted(nodes.values(), key=claim, reverse=True)
         for node in by_claim:
-            if node.name.author == PERSON or (
-                self._key(node.name.text) not in taken
-                and self._lasts(node.name, contrasts[node.id], next(candidates(node)))
+            name, key = node.name, self._key(node.name.text)
+            is_free = name.text and key not in taken
+            if name.author == PERSON or (
+                is_free and self._lasts(name, contrasts[node.id], next(candidates(node)))
             ):
-                names[node.id] = node.name
-                taken |= {self._key(node.name.text), self._key(node.name.replaces)}
+                names[node.id] = name
+                taken |= {key, self._key(name.replaces)}
         for node in by_claim:
             if node.id not in names:
                 names[node.id] = Name(text=next(candidates(node)))
@@ -105,15 +107,13 @@ class Naming:
 
     def _lasts(self, name: Name, contrast: Contrast, todays: str) -> bool:
         """A namer's lasts as long as the one of ours that it replaced."""
-        if not name.text or not _is_storable(name, self._training):
-            return False
-        return self._fit(name.replaces or name.text, contrast) >= STILL_FITS * self._fit(todays, contrast)
+        fits = self._fit(name.replaces or name.text, contrast) >= STILL_FITS * self._fit(todays, contrast)
+        return fits and _is_storable(name, self._training)
 
     def _fit(self, text: str, contrast: Contrast) -> float:
         """The mean over a list's keywords."""
-        parts = text.split(", ")
-        return sum(max(contrast.fit(each.terms(part)) for each in self._readers) for part in parts) / len(
-            parts
+        return fmean(
+            max(contrast.fit(each.terms(part)) for each in self._readers) for part in text.split(", ")
         )
 
     def _key(self, text: str) -> Key:
@@ -133,10 +133,9 @@ def _is_storable(name: Name, training: TrainingSet) -> bool:
     if name.author == PERSON:
         return True
     tokenizer = training.vocabulary.tokenizer
-    quoted = [*tokenizer.words(name.text if name.author == US else name.replaces), *name.quoted_words]
-    return all(map(training.has_word, quoted)) and not any(
-        map(tokenizer.is_unwanted, tokenizer.words(name.text))
-    )
+    quoted = [*tokenizer.words(name.replaces or name.text), *name.quoted_words]
+    has_stop_word = any(map(tokenizer.is_unwanted, tokenizer.words(name.text)))
+    return all(map(training.has_word, quoted)) and not has_stop_word
 
 
 def _texts_to_read(labels: Labels, letters: NDArray[np.integer]) -> Labels:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, reduce
+from typing import NamedTuple
 from unicodedata import east_asian_width
 
 import numpy as np
@@ -14,16 +15,35 @@ from mftsc_spark.naming.phrasebook import Phrasebook
 from mftsc_spark.text.lexicon import is_topical
 
 Shares = NDArray[np.float64]  # of the corpus
+Scores = NDArray[np.float64]
 
 SHORTLISTED = 8  # term sets of each size
+WHOLE, CONTINUED = 0.5, 0.65  # a span is a fragment if this many of its texts go on to one with such a finish
 AS_A_SPAN = 0.3  # the part of a set's fit that counts only the texts that have its terms side by side
-EACH_TERM, IDLE_TERM, LONE_WORD = 1.5, 0.6, 0.6  # a name that says more may speak for fewer rows
-TELLING = 2  # times as common as elsewhere; a term that is less so adds less
+# A name that says more may speak for fewer rows: each term multiplies its worth by up to 1.5.
+TELLING_TERM, IDLE_TERM, LONE_WORD = 1.5, 0.6, 0.6
+TELLING = 2  # times as common as elsewhere; a term that is less so is partly idle
 AS_A_KEYWORD = {1: 1, 2: 1.3, 3: 0.5, 4: 0.1}  # by its terms: a list is read best in ones and twos
 LEADING_TERMS = 20
-MOST = 0.7  # of a group; a phrase that so many have speaks for it, whatever else they share
-# To speak for a group, a phrase needs this much of it; more of a large one, and more if it is one word.
-ENOUGH, FOR_THE_WHOLE_CORPUS, FOR_ONE_WORD = 0.05, 0.35, 3
+# To speak for a group, a phrase needs this part of what its leading terms tell: more if the group is a large
+# share of the corpus, and more if it is one word. Or else most of the group must have it.
+ENOUGH, FOR_THE_WHOLE_CORPUS, FOR_ONE_WORD, MOST = 0.05, 0.35, 3, 0.7
+
+
+class Usage(NamedTuple):
+    """Of a term set as a span, in one group."""
+
+    term_set: int
+    terms: frozenset[str]
+    covered: float  # of the corpus
+    fit: float
+    finish: float  # the mean
+
+    def is_fragment_of(self, other: "Usage") -> bool:
+        """As "large language" is of "large language models"."""
+        return (
+            other.finish >= WHOLE and other.covered >= CONTINUED * self.covered and self.terms < other.terms
+        )
 
 
 @dataclass(frozen=True)
@@ -42,12 +62,8 @@ class Siblings:
 
     def __init__(self, phrasebook: Phrasebook, texts: Labels, weights: Shares, term_rates: Shares) -> None:
         """`weights` and `term_rates` are for every text and term of the phrasebook."""
-        self.phrasebook, self.texts, self.weights, self.term_rates = (
-            phrasebook,
-            texts,
-            weights[texts],
-            term_rates,
-        )
+        self.phrasebook, self.texts = phrasebook, texts
+        self.weights, self.term_rates = weights[texts], term_rates
         self.finish, self.terms_held = phrasebook.finish[texts], phrasebook.terms_held[texts]
         self.by_set, self.by_term = binary(self.finish).T @ self.weights, self.terms_held.T @ self.weights
         self._postings = self.terms_held.T.tocsr()
@@ -69,7 +85,11 @@ class Contrast:
     @cached_property
     def phrases(self) -> list[Phrase]:
         """Best first."""
-        return sorted(self._judged(), key=lambda phrase: -phrase.worth) if self.size else []
+        if not self.size:
+            return []
+        usages, scores = list(self._shortlist()), self._term_scores()
+        whole = (usage for usage in usages if not any(map(usage.is_fragment_of, usages)))
+        return sorted((self._phrase(usage, *scores) for usage in whole), key=lambda phrase: -phrase.worth)
 
     def fit(self, terms: Iterable[str]) -> float:
         numbers = [self.siblings.phrasebook.term_numbers.get(term, -1) for term in terms]
@@ -79,45 +99,37 @@ class Contrast:
         weights = self.siblings.weights[holders]
         return float(self._f_measure(weights @ self._is_inside[holders], weights.sum()))
 
-    def _judged(self) -> Iterator[Phrase]:
+    def _phrase(self, usage: Usage, telling: Scores, term_fits: Scores, leading: Scores) -> Phrase:
         phrasebook, weights = self.siblings.phrasebook, self.siblings.weights
-        telling, term_fits = self._term_scores()
-        leading = np.sort(term_fits[term_fits > 0])[-LEADING_TERMS:]
-        for term_set, span_fit, finish in self._shortlist():
-            terms, size = phrasebook.terms_of(term_set), phrasebook.sizes[term_set]
-            own = sorted(phrasebook.term_numbers[term] for term in terms)
-            holders = self.siblings.holders(own)
-            inside = holders[self._is_inside[holders]]
-            covered, everywhere = weights[inside].sum(), weights[holders].sum()
+        own, size = (
+            sorted(map(phrasebook.term_numbers.__getitem__, usage.terms)),
+            phrasebook.sizes[usage.term_set],
+        )
+        holders = self.siblings.holders(own)
+        inside = holders[self._is_inside[holders]]
+        covered, everywhere = weights[inside].sum(), weights[holders].sum()
+        set_fit, share = self._f_measure(covered, everywhere), covered / self.size
+        closeness, readability = (usage.fit / set_fit) ** AS_A_SPAN, _readability(usage.terms)
 
-            set_fit = self._f_measure(covered, everywhere)
-            fit = set_fit ** (1 - AS_A_SPAN) * span_fit**AS_A_SPAN
-            # Past two terms, a run of words is a phrase only as far as writers end it there.
-            said = (IDLE_TERM + (EACH_TERM - IDLE_TERM) * telling[own].mean()) ** size * (
-                0.5 + finish / 2
-            ) ** max(size - 2, 0)
-            clarity = _readability(terms) * np.sqrt(finish)
-            keeps_best_term = term_fits[own].max() / leading[-1]
-            part = (
-                (term_fits[own] ** 2).sum()
-                / (leading**2).sum()
-                * np.sqrt(covered / self.size)
-                * fit
-                / set_fit
-            )
-            enough = (ENOUGH + FOR_THE_WHOLE_CORPUS * self.size) * (FOR_ONE_WORD if size == 1 else 1)
-            yield Phrase(
-                term_set,
-                terms,
-                inside,
-                share=covered / self.size,
-                worth=fit * said * clarity * keeps_best_term * (LONE_WORD if size == 1 else 1),
-                keyword_worth=span_fit * (covered / everywhere) ** 0.25 * clarity * AS_A_KEYWORD[size],
-                speaks_for_group=part * _readability(terms) >= enough or covered >= MOST * self.size,
-            )
+        said = np.interp(telling[own].mean(), [0, 1], [IDLE_TERM, TELLING_TERM]) ** size
+        # Past two terms, a run of words is a phrase only as far as writers end it there.
+        said *= LONE_WORD if size == 1 else ((1 + usage.finish) / 2) ** (size - 2)
+        clarity, keeps_best_term = readability * np.sqrt(usage.finish), term_fits[own].max() / leading[-1]
 
-    def _term_scores(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """How telling each term is, from 0 to 1, and its fit. A parent's own terms tell, but do not fit."""
+        part = (term_fits[own] ** 2).sum() / (leading**2).sum() * np.sqrt(share) * closeness * readability
+        enough = (ENOUGH + FOR_THE_WHOLE_CORPUS * self.size) * (FOR_ONE_WORD if size == 1 else 1)
+        return Phrase(
+            usage.term_set,
+            usage.terms,
+            inside,
+            share,
+            worth=set_fit * closeness * said * clarity * keeps_best_term,
+            keyword_worth=usage.fit * (covered / everywhere) ** 0.25 * clarity * AS_A_KEYWORD[size],
+            speaks_for_group=part >= enough or share >= MOST,
+        )
+
+    def _term_scores(self) -> tuple[Scores, Scores, Scores]:
+        """How telling each term is, from 0 to 1; its fit; and the best fits. A parent's terms only tell."""
         siblings = self.siblings
         inside = siblings.terms_held[self._inside].T @ self._weights
         held, (telling, fits) = np.flatnonzero(inside), np.zeros((2, len(inside)))
@@ -127,25 +139,23 @@ class Contrast:
         telling[held] = np.maximum(among_siblings, in_corpus)
         fits[held] = self._f_measure(inside[held], siblings.by_term[held]) * among_siblings
         fits[siblings.phrasebook.term_numbers.get(NEGATION, [])] = 0  # it is no subject by itself
-        return telling, fits
+        return telling, fits, np.sort(fits[held])[-LEADING_TERMS:]
 
-    def _shortlist(self) -> Iterator[tuple[int, float, float]]:
-        """Term sets that two rows have as a span, each with those spans' fit and their mean finish."""
+    def _shortlist(self) -> Iterator[Usage]:
+        """Of the term sets that two rows have as a span."""
         phrasebook, spans = self.siblings.phrasebook, self.siblings.finish[self._inside]
         sets, set_of = np.unique(spans.indices, return_inverse=True)
-        weights, copies = (
-            each.repeat(np.diff(spans.indptr)) for each in (self._weights, phrasebook.copies[self.texts])
-        )
-        covered = np.bincount(set_of, weights)
+        entries = np.diff(spans.indptr)
+        weights, copies = self._weights.repeat(entries), phrasebook.copies[self.texts].repeat(entries)
+        covered, is_shared = np.bincount(set_of, weights), np.bincount(set_of, copies) > 1
         fits = self._f_measure(covered, self.siblings.by_set[sets])
-        finish, is_shared = (
-            np.bincount(set_of, weights * spans.data) / covered,
-            np.bincount(set_of, copies) > 1,
-        )
+        finish = np.bincount(set_of, weights * spans.data) / covered
         for size in AS_A_KEYWORD:
             places = np.flatnonzero(is_shared & (phrasebook.sizes[sets] == size))
             for place in places[np.argsort(-(fits * finish)[places], kind="stable")[:SHORTLISTED]]:
-                yield sets[place], fits[place], finish[place]
+                yield Usage(
+                    sets[place], phrasebook.terms_of(sets[place]), covered[place], fits[place], finish[place]
+                )
 
     def _f_measure(self, inside: ArrayLike, everywhere: ArrayLike) -> NDArray[np.float64]:
         return 2 * np.divide(inside, np.add(self.size, everywhere))

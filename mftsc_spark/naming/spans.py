@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mftsc_spark.features.matrices import Labels
-from mftsc_spark.naming.grammar import OBJECTS, SUBJECTS, TAKE_IN, WISHES, Role
+from mftsc_spark.naming.grammar import LEAD_INS, OBJECTS, SUBJECTS, TAKE_IN, Role
 from mftsc_spark.naming.reader import Reading
 
 Mask = NDArray[np.bool_]
@@ -32,7 +32,7 @@ class Spans:
         roles, ending = places.roles, places.endings()
         is_fragment, is_object = places.is_inside_proper_name(), places.comes_after(Role.CONTENT)
         is_no_noun = reading.each(lambda word: word.language == "de" and word.written.islower())
-        is_subject = places.is_one_of(SUBJECTS)
+        is_subject, is_question = places.is_one_of(SUBJECTS), places.is_one_of({"how"})
 
         starts, found = np.flatnonzero(places.can_start()), []
         sizes, has_content = np.zeros(len(starts), int), np.zeros(len(starts), bool)
@@ -45,10 +45,10 @@ class Spans:
                 goes_on &= (columns[last] == 0) | (columns[last] != columns[last - back])
             starts, sizes, has_content, last = (each[goes_on] for each in (starts, sizes, has_content, last))
 
-            finish = (
-                ending[last] * has_content * np.where((length > sizes) & is_object[starts], LATE_START, 1)
-            )
+            finish = ending[last] * has_content
+            finish[is_object[starts] & (length > sizes)] *= LATE_START
             finish[is_fragment[starts] | ((length == 1) & is_no_noun[starts])] *= UNFINISHED
+            finish[is_question[starts] & (sizes < MOST_TERMS)] = 0  # "how long does transfer"
             found.append([each[finish > 0] for each in (starts, last + 1, sizes, finish)])
         return cls(*map(np.concatenate, zip(*found, strict=True)))
 
@@ -60,7 +60,7 @@ class _Places:
         self._reading, self.roles = reading, reading.each(lambda word: word.role)
 
     def can_start(self) -> Mask:
-        is_word = (self.roles > Role.FILLER) & (self.roles != Role.PARTICLE) & ~self.is_one_of(WISHES)
+        is_word = (self.roles > Role.FILLER) & (self.roles != Role.PARTICLE) & ~self.is_one_of(LEAD_INS)
         return is_word & ~self.comes_after(Role.NEGATION) & ~_previous(self.is_one_of({"how", "too"}))
 
     def endings(self) -> NDArray[np.float64]:
@@ -73,7 +73,7 @@ class _Places:
         is_last_negation = (
             (roles == Role.NEGATION) & ends_clause & self._reading.each(lambda w: w.language != "en")
         )
-        can_end = (is_content & ~_previous(self.is_one_of({"how"}))) | is_particle | is_last_negation
+        can_end = is_content | is_particle | is_last_negation
         can_end &= ~_next(is_particle)
         goes_on = _next(is_content | self.is_one_of(OBJECTS)) | self._beside(Role.NEGATION, -1)
         return can_end * np.select([ends_clause, goes_on], [AT_THE_END, UNFINISHED], BEFORE_FILLER)
