@@ -23,7 +23,7 @@ JUDGED_TEXTS, JUDGED_BYTES, JUDGED_HOLDERS, MOST_CANDIDATES = (
     2000,
 )  # to bound the time
 FEWEST_HOLDERS, LEAST_SHARE = 8, 0.001  # anything rarer is too small to become a subtopic
-LONGEST_LINE = 1000  # letters
+LONGEST_LINE, LONGEST_TAG = 1000, 60  # letters
 FOOTER_CHUNKS = 12  # a shorter run that many texts have is a turn of phrase
 ADDRESSED = 0.05  # of the texts; if so many open with a handle, a handle is who is spoken to, not what about
 FEWEST_OTHER_TERMS = 2
@@ -70,6 +70,7 @@ def _tags(texts: pa.Array, fewest: float) -> Holders:
     return {
         tag: rows
         for tag, rows in tags.items()
+        if len(tag) <= LONGEST_TAG
         if np.median(per_text[rows]) > 1 or uses_of.get(tag.lower()[:-1], 0) <= ALSO_A_WORD * len(rows)
     }
 

@@ -20,7 +20,8 @@ TAKE_IN = {"log", "logging", "logged", "sign", "signing", "signed", "check", "ch
 OBJECTS = {"a", "an", "the", "my", "our", "your", "their", "me", "it", "this", "us", "them"}  # follow a verb
 SUBJECTS = {"someone", "somebody"}  # begin a clause
 # These lead up to a subject, and are no part of it.
-LEAD_INS = {"want", "wants", "wanted", "need", "needs", "trying", "tried", "think", "know", "use"}
+LEAD_INS = {"want", "wants", "wanted", "need", "needs", "trying", "tried", "think", "know"}
+IDLE_VERBS = {"use", "used", "using", "show", "prove", "take", "see", "look"}  # alone, they say nothing
 JOINERS = {"vs", "versus"}  # terms that can only stand between others
 # These say when something was written, and not what about.
 TIMES = re.compile(

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mftsc_spark.features.matrices import Labels
-from mftsc_spark.naming.grammar import LEAD_INS, OBJECTS, SUBJECTS, TAKE_IN, Role
+from mftsc_spark.naming.grammar import IDLE_VERBS, LEAD_INS, OBJECTS, SUBJECTS, TAKE_IN, Role
 from mftsc_spark.naming.reader import Reading
 
 Mask = NDArray[np.bool_]
@@ -32,6 +32,7 @@ class Spans:
         roles, ending = places.roles, places.endings()
         is_fragment, is_object = places.is_inside_proper_name(), places.comes_after(Role.CONTENT)
         is_no_noun = reading.each(lambda word: word.language == "de" and word.written.islower())
+        is_no_noun |= places.is_one_of(IDLE_VERBS)
         is_subject, is_question = places.is_one_of(SUBJECTS), places.is_one_of({"how"})
 
         starts, found = np.flatnonzero(places.can_start()), []

@@ -34,11 +34,12 @@ _ISSUED_KEY = (  # by the prefixes that services give theirs
 _MIXED_RUN = r"[\w+/=-]*(?:(?:[a-z][A-Z]|[a-zA-Z]\d|\d[a-zA-Z]|\w{20})[\w+/=-]*){2}"
 _SEGMENT = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 
-_LABEL, _LAST_LABEL = r"[\wÀ-ԯ-]+", r"(?:[A-Za-zÀ-ԯ][\wÀ-ԯ-]*|\d+\.\d+\.\d+)"  # of a host; not "recall@10"
+_HOST, _HOST_END = r"[\wÀ-ԯ-]+", r"(?:[A-Za-zÀ-ԯ][\wÀ-ԯ-]*|\d+\.\d+\.\d+)"  # not "recall@10"
 ADDRESS = (
     r"(?:[\w.%+'!=À-ԯ-]+|\"[\w. ]+\")"
-    rf"(?:(?:\\?@|%(?:25)?40|\\u0040)(?:{_LABEL}(?:\.|%2[eE]))*{_LAST_LABEL}"
-    rf"| ?[\[({{](?i:at)[\])}}] ?{_LABEL}(?:(?:\.| ?[\[({{](?i:dot)[\])}}] ?){_LABEL})+)"
+    rf"(?:(?:\\?@|%(?:25)?40|\\u0040)(?:{_HOST}(?:\.|%2[eE]))*{_HOST_END}"
+    rf"| ?[\[({{](?i:at)[\])}}] ?{_HOST}(?:(?:\.| ?[\[({{](?i:dot)[\])}}] ?){_HOST})+"
+    rf"| at {_HOST} dot (?:{_HOST} dot )*[a-z]{{2,3}}\b)"
 )
 
 _PASSWORD = (
@@ -50,8 +51,10 @@ _CREDENTIAL = r"(?i:secret|token|bearer|credentials?|key|\b(?:pass|sig|basic))"
 _SHORT_CODE = r"(?i:\b(?:pin|cvv|cvc|otp)(?: code| number)?|passcode|password|(?:security|verification) code)"
 _SIGN = r"(?:[ \t*\"'`\\]|</?\w+>){0,4}(?:=>|[:=：])(?:\*+ |</?\w+>|\s){0,8}"
 _LEADS_TO = r"(?:[ \t]+(?i:(?:is|was|to|now|been|set|reset|changed|ist|lautet|est|es|-):?[ \t]+)*|[是为は])"
-_QUOTED = r"\"[^\"\n]+\"|'[^'\n]+'"
-_PASSWORD_LABEL = rf"(?:{_PASSWORD}{_SIGN})+|<{_PASSWORD}>|--{_PASSWORD} |(?i:authorization: \w+ )"
+_QUOTED = r"\\?\"[^\"\n]+\"|'[^'\n]+'"
+_PASSWORD_LABEL = (
+    rf"(?:{_PASSWORD}{_SIGN})+|<{_PASSWORD}>|--{_PASSWORD} |(?i:authorization: \w+ |(?:secret|token)=)"
+)
 _SAID_OF_PASSWORDS = re.compile("reset|expir|forg[oe]t|chang|lock|incorrect|invalid|wrong|requir|need|help")
 
 _DIGIT = "[0-9٠-٩۰-۹०-९]"
@@ -100,11 +103,12 @@ def _after_password_label(found: str) -> str:
 
 def _random_run(run: str) -> str:
     """Keys change between capitals, small letters and digits far more often than identifiers do."""
+    longest = max(re.split(r"[\W_]", run), key=len)
+    if len(longest) >= (LONGEST_WORD if longest.isalpha() else LONGEST_WORD / 2):
+        return SECRET
     joints = [(a[0], b[0]) for a, b in pairwise(_SEGMENT.finditer(run)) if a.end() == b.start()]
     odd_joints = sum(any(len(part) < 3 or part.isdigit() for part in joint) for joint in joints)
-    longest = max(re.split(r"[\W_]", run), key=len)
-    is_long = len(longest) >= (LONGEST_WORD if longest.isalpha() else LONGEST_WORD / 2)
-    return SECRET if is_long or (len(run) >= SHORTEST_KEY and odd_joints >= RANDOM_JOINTS) else run
+    return SECRET if len(run) >= SHORTEST_KEY and odd_joints >= RANDOM_JOINTS else run
 
 
 def _long_number(found: str) -> str:
@@ -116,21 +120,27 @@ def _long_number(found: str) -> str:
 
 
 _WITH_DIGITS = r"[A-Za-z]\d|\d[A-Za-z]"
+_LONG = rf"\w{{{SHORTEST_KEY}}}{_TYPED}*"
 _ODD = _unlike_a_word(rf"{_WITH_DIGITS}|\d\d|[a-z][A-Z]|\w[!@#$%^&*+_]\w", 4)
-_ANY_LABEL = rf"{_PASSWORD}|{_CREDENTIAL}(?:{_SIGN}|{_LEADS_TO}\S*\d)|{_SHORT_CODE}|(?i:authorization:)|-----BEGIN|://\S*@"
+_ANY_LABEL = (  # these rules are too many for one scan
+    rf"{_PASSWORD}|{_SHORT_CODE}|{_CREDENTIAL}(?:{_SIGN}|{_LEADS_TO}(?:\S*\d|{_LONG}))"
+    r"|(?i:authorization:)|-----BEGIN|://\S*@"
+)
+_LINK_THAT_LETS_IN = rf"(https?://[\w.:-]+[/?]){_TYPED}*(?:\w=|{_LONG}){_TYPED}*{SECRET}?"
 _BY_LABEL = [
     Rule(_KEY_BLOCK, SECRET),
     Rule(r"://[^\s/:@]*:[^\s/]+@", f"://{SECRET}"),
     Rule(f"(?:{_PASSWORD_LABEL})(?:{_QUOTED}|{_TYPED}+)", _after_password_label),
     Rule(f"({_PASSWORD}{_LEADS_TO})(?:{_ODD}|\"[^\"\\s]+\"|'[^'\\s]+')", rf"\1{SECRET}"),
-    Rule(f"({_CREDENTIAL}{_SIGN}){_ODD}", rf"\1{SECRET}"),
-    Rule(f"({_CREDENTIAL}{_LEADS_TO}){_unlike_a_word(_WITH_DIGITS, 7)}", rf"\1{SECRET}"),
+    Rule(f"({_CREDENTIAL}{_SIGN})(?:{_ODD}|{_LONG})", rf"\1{SECRET}"),
+    Rule(f"({_CREDENTIAL}{_LEADS_TO})(?:{_unlike_a_word(_WITH_DIGITS, 7)}|{_LONG})", rf"\1{SECRET}"),
     Rule(rf"({_SHORT_CODE}(?:{_SIGN}|{_LEADS_TO}))\d{{3}}(?:[ -]?\d)*\b", rf"\1{SECRET}"),
 ]
 _BY_SHAPE = [
+    Rule(_LINK_THAT_LETS_IN, rf"\1{SECRET}"),
     Rule(ADDRESS, EMAIL),
     Rule(_ISSUED_KEY, SECRET),
-    Rule(_IBAN, NUMBER),
+    Rule(rf"{_IBAN}|\d{{4}}(?:,\d{{4}}){{2,}}", NUMBER),
     Rule(_MIXED_RUN, _random_run),
     Rule(_DIGITS, _long_number),
 ]

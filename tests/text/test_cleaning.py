@@ -15,9 +15,12 @@ NOTICE = (
 NOT_SAID = [
     "From: a@example.com\nTo: b@example.com\nDate: Monday\n",
     "From: desk\nSent: Monday",
+    "Received: from a\n by b\nTo: b@example.com\nContent-Type: text/plain",
+    "From: Zorvik Qa <a@example.com>",
     "-----Original Message-----",
     "---------- Forwarded message ---------",
     "On Monday, someone wrote:\n> the router is slow",
+    "On 3 May 2026 at 10:15, Zorvik Qa <a@example.com> wrote:",
     "--",
     "Kind regards,\nZorvik Qa\nService Desk",
     "Sent from my Samsung Galaxy",
@@ -60,6 +63,8 @@ def test_no_mix_of_boilerplate_takes_a_writer_s_words(seed):
         "Hi team\n--\nPrinter Broken\non the second floor",
         "The parcel is late\nSent from my account but never arrived",
         "Nothing prints, and the technician wrote:\nreplace the drum",
+        "On 3 May I complained, and your agent wrote:\nwait a week",
+        "Subject: parcel\nFrom: London\nTo: Paris\nReceived: damaged\nSent: Monday",
         "Waiting\n> 5 days for a refund",
         "It never reached the intended recipient: an error, so please notify the sender",
         "It crashes with\n```\nNullPointerException\n```",
@@ -79,6 +84,7 @@ def test_a_writer_s_words_stay(text):
         ("1/28/26, 15:05 - zorvik: toner low", "toner low"),
         ("Zorvik Qa (3:05 PM): toner low", "toner low"),
         (f"crash\n```\n{FLAGS}\nthe connection was refused\n```", "crash the connection was refused"),
+        (f"crash\n```\n{FRAMES}\nValueError: bad shape\n```", "crash ValueError bad shape"),
     ],
 )
 def test_only_the_frame_of_a_message_goes(text, expected):

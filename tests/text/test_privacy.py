@@ -18,6 +18,12 @@ from tests.planted import plant
         ("ipv6 10.20.30.40 3d", "ipv6 [number] 3d"),
         ("password: sunshine then it fails", "password: [secret] then it fails"),
         ("<password>sunshine</password> x", "<password>[secret] x"),
+        ("secret=sunshine, token abcdefghijklmnopq", "secret=[secret] token [secret]"),
+        (
+            "see https://example.com/in?code=abc or https://example.com/help",
+            "see https://example.com/[secret] or https://example.com/help",
+        ),
+        ("zorvik at example dot com", "[email]"),
         ("my PIN is 4711.", "my PIN is [secret]."),
         ("id 123e4567-e89b-12d3-a456-426614174000 failed", "id [secret] failed"),
     ],
