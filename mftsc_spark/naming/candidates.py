@@ -23,21 +23,21 @@ def candidate_names(contrast: Contrast, terms: list[str], fewest_rows: int) -> I
                 break
             yield text
 
-    listed: list[str] = []
-    for text, is_needed in _keywords(contrast, fewest_rows):
-        is_full = len(listed) >= KEYWORDS or len(", ".join([*listed, text])) > NAME_LETTERS
-        if listed and (is_full or not is_needed):
-            yield ", ".join(listed)
-        listed.append(text)
-    if listed:
-        yield ", ".join(listed)
+    shares: dict[str, float] = {}
+    for text, share, is_needed in _keywords(contrast, fewest_rows):
+        is_full = len(shares) >= KEYWORDS or len(", ".join([*shares, text])) > NAME_LETTERS
+        if shares and (is_full or not is_needed):
+            yield _broadest_first(shares)
+        shares[text] = share
+    if shares:
+        yield _broadest_first(shares)
 
     plain = ", ".join(terms[:2]) or "other"
     yield plain
     yield from (f"{plain} ({number})" for number in count(2))
 
 
-def _keywords(contrast: Contrast, fewest_rows: int) -> Iterator[tuple[str, bool]]:
+def _keywords(contrast: Contrast, fewest_rows: int) -> Iterator[tuple[str, float, bool]]:
     """Each prefers the documents that those before it do not speak for."""
     left, first, unsaid = contrast.phrases, 0.0, np.ones(len(contrast.siblings.texts))
     while left:
@@ -47,7 +47,11 @@ def _keywords(contrast: Contrast, fewest_rows: int) -> Iterator[tuple[str, bool]
         if text:
             first = first or best.keyword_worth
             unsaid[best.holders] *= ALREADY_SAID
-            yield text, best.keyword_worth >= WEAKEST * first
+            yield text, best.share, best.keyword_worth >= WEAKEST * first
+
+
+def _broadest_first(shares: dict[str, float]) -> str:
+    return ", ".join(sorted(shares, key=lambda text: -shares[text]))
 
 
 def _are_rivals(best: Phrase, other: Phrase) -> bool:

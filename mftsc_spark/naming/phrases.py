@@ -113,7 +113,7 @@ class Contrast:
 
         said = np.interp(telling[own].mean(), [0, 1], [IDLE_TERM, TELLING_TERM]) ** size
         # Past two terms, a run of words is a phrase only as far as writers end it there.
-        said *= LONE_WORD if size == 1 else ((1 + usage.finish) / 2) ** (size - 2)
+        said *= LONE_WORD if size == 1 else usage.finish ** (size / 2 - 1)
         clarity, keeps_best_term = readability * np.sqrt(usage.finish), term_fits[own].max() / leading[-1]
 
         part = (term_fits[own] ** 2).sum() / (leading**2).sum() * np.sqrt(share) * closeness * readability
