@@ -16,20 +16,14 @@ from mftsc_spark.text.patterns import Matches, matches
 from mftsc_spark.text.shingles import LENGTH, Shingles
 from mftsc_spark.text.tokenizer import Tokenizer
 
-JUDGED_TEXTS, JUDGED_BYTES, JUDGED_HOLDERS, MOST_CANDIDATES = (
-    12_000,
-    6_000_000,
-    300,
-    2000,
-)  # to bound the time
+JUDGED_TEXTS, JUDGED_BYTES = 12_000, 6_000_000  # these bound the time, as do the next two
+JUDGED_HOLDERS, MOST_CANDIDATES = 300, 2000
 FEWEST_HOLDERS, LEAST_SHARE = 8, 0.001  # anything rarer is too small to become a subtopic
 LONGEST_LINE, LONGEST_TAG = 1000, 60  # letters
 FOOTER_CHUNKS = 12  # a shorter run that many texts have is a turn of phrase
 ADDRESSED = 0.05  # of the texts; if so many open with a handle, a handle is who is spoken to, not what about
 FEWEST_OTHER_TERMS = 2
-ALWAYS_BESIDE = (
-    0.8  # a term that so many holders have comes with the fixture, as a signature's next line does
-)
+ALWAYS_BESIDE = 0.8  # a term that so many holders have comes with the fixture, like a signature's next line
 # Holders are at most this many times as like each other as they are like other texts. One firm's differ less.
 UNRELATED, UNRELATED_BY_FOOTER = 1.5, 3
 ALSO_A_WORD = 0.25  # times its uses as a label: "price" is in other sentences too, and a speaker seldom is
@@ -39,9 +33,8 @@ Holders = dict[str, Labels]  # the texts that have each candidate, in order
 
 def learn_cleaner(texts: pa.Array, tokenizer: Tokenizer) -> Cleaner:
     """From distinct texts in random order."""
-    texts = tokenizer.own_words(
-        texts[: min(JUDGED_TEXTS, (byte_sizes(texts).cumsum() <= JUDGED_BYTES).sum())]
-    )
+    judged = min(JUDGED_TEXTS, (byte_sizes(texts).cumsum() <= JUDGED_BYTES).sum())
+    texts = tokenizer.own_words(texts[:judged])
     fewest = max(FEWEST_HOLDERS, LEAST_SHARE * len(texts))
     drops_handles = bool(matches(texts, rf"^\W*{HANDLE}").sum() >= max(fewest, ADDRESSED * len(texts)))
 

@@ -12,6 +12,7 @@ from mftsc_spark.errors import UserError
 from mftsc_spark.features.boilerplate import find_boilerplate, without_boilerplate
 from mftsc_spark.features.documents import Documents
 from mftsc_spark.features.matrices import (
+    Floats,
     Labels,
     binary,
     document_frequencies,
@@ -89,26 +90,19 @@ def encode(
     def over(chosen: list[str]) -> TrainingSet:
         terms = (UNKNOWN, *sorted({*chosen, *required}))
         topical, raw = np.array(list(map(is_topical, terms))), tokenized.count_over(Columns(terms))
-        boilerplate = find_boilerplate(
-            raw[_distinct(raw, topical)[0]] if settings.clean else raw[:0], topical
-        )
+        judged = raw[_distinct(raw, topical)[0]] if settings.clean else raw[:0]
+        boilerplate = find_boilerplate(judged, topical)
         counts = without_boilerplate(raw, boilerplate, topical)
         first, document = _distinct(counts, topical)
         features = Features(raw, counts).take(first)
 
-        held_by = document_frequencies(features.counts)
-        idf = np.where(topical & (held_by > 0), np.log((len(first) + 1) / held_by.clip(1)), 0).astype(
-            np.float32
-        )
+        idf = _idf(features.counts) * topical
         written = tuple(forms.get(term, term) for term in terms)
         vocabulary = Vocabulary(tokenizer.pinned(tokenized, terms, words), terms, written, idf, boilerplate)
-        rows, weights = (
-            np.bincount(document + 1, each, len(first) + 1)[1:] for each in (sample.rows, copies)
-        )
-        documents = replace(sample.documents.take(first), weights=weights.astype(np.int64))
-        return TrainingSet(
-            vocabulary, documents, features, rows.astype(float), sample, document, fewest_rows, words
-        )
+        rows = np.bincount(document + 1, sample.rows, len(first) + 1)[1:].astype(float)
+        weights = np.bincount(document + 1, copies, len(first) + 1)[1:].astype(np.int64)
+        documents = replace(sample.documents.take(first), weights=weights)
+        return TrainingSet(vocabulary, documents, features, rows, sample, document, fewest_rows, words)
 
     frequencies = _frequencies(tokenized.count(), copies)
     storable = (term for term in frequencies if term in forms)
@@ -134,6 +128,12 @@ def _frequencies(found: TermCounts, copies: NDArray[np.int64]) -> dict[str, floa
     return {found.terms[column]: frequencies[column] for column in np.flatnonzero(wanted)}
 
 
+def _idf(counts: csr_array) -> Floats:
+    """0 for a term that no document has."""
+    held_by = document_frequencies(counts)
+    return np.where(held_by > 0, np.log((counts.shape[0] + 1) / held_by.clip(1)), 0).astype(np.float32)
+
+
 def _stop_words_in_use(sample: Sample, tokenizer: Tokenizer, fewest_rows: int) -> tuple[str, ...]:
     """The others are not stored: one may be a name that has been erased from the rows."""
     if not tokenizer.stop_words:
@@ -141,15 +141,11 @@ def _stop_words_in_use(sample: Sample, tokenizer: Tokenizer, fewest_rows: int) -
     plain = replace(tokenizer, stop_words=())
     found = plain.tokenize(sample.documents.texts).count()
     rows = dict(zip(found.terms, binary(found.counts).T @ sample.documents.weights, strict=True))
-    return tuple(
-        given
-        for given in tokenizer.stop_words
-        if any(
-            rows.get(each.term(word), 0) >= fewest_rows
-            for word in plain.words(given)
-            for each in plain.lexicons
-        )
-    )
+
+    def is_used(word: str) -> bool:
+        return any(rows.get(lexicon.term(word), 0) >= fewest_rows for lexicon in plain.lexicons)
+
+    return tuple(given for given in tokenizer.stop_words if any(map(is_used, plain.words(given))))
 
 
 def _distinct(counts: csr_array, topical: NDArray[np.bool_]) -> tuple[Labels, Labels]:

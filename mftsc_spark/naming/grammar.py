@@ -22,6 +22,7 @@ SUBJECTS = {"someone", "somebody"}  # begin a clause
 # These lead up to a subject, and are no part of it.
 LEAD_INS = {"want", "wants", "wanted", "need", "needs", "trying", "tried", "think", "know"}
 IDLE_VERBS = {"use", "used", "using", "show", "prove", "take", "see", "look"}  # alone, they say nothing
+AUXILIARIES = {"do", "does", "did", "will", "can", "could", "would"}  # "not connect" needs one
 JOINERS = {"vs", "versus"}  # terms that can only stand between others
 # These say when something was written, and not what about.
 TIMES = re.compile(

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mftsc_spark.features.matrices import Labels
-from mftsc_spark.naming.grammar import IDLE_VERBS, LEAD_INS, OBJECTS, SUBJECTS, TAKE_IN, Role
+from mftsc_spark.naming.grammar import AUXILIARIES, IDLE_VERBS, LEAD_INS, OBJECTS, SUBJECTS, TAKE_IN, Role
 from mftsc_spark.naming.reader import Reading
 
 Mask = NDArray[np.bool_]
@@ -62,6 +62,7 @@ class _Places:
 
     def can_start(self) -> Mask:
         is_word = (self.roles > Role.FILLER) & (self.roles != Role.PARTICLE) & ~self.is_one_of(LEAD_INS)
+        is_word &= ~((self.roles == Role.NEGATION) & _previous(self.is_one_of(AUXILIARIES)))
         return is_word & ~self.comes_after(Role.NEGATION) & ~_previous(self.is_one_of({"how", "too"}))
 
     def endings(self) -> NDArray[np.float64]:

@@ -29,10 +29,8 @@ class Shingles:
         pieces, chunks = pa.LargeListArray.from_arrays(starts.astype(np.int64), flat), chunks_of(flat)
         codes = pd.util.hash_array(chunks.dictionary.to_numpy(zero_copy_only=False), categorize=False)
         places = np.flatnonzero(pc.binary_length(chunks.dictionary).to_numpy()[chunks.indices])
-        rows, codes = (
-            pieces.value_parent_indices().to_numpy()[places],
-            codes[chunks.indices.to_numpy()[places]],
-        )
+        rows = pieces.value_parent_indices().to_numpy()[places]
+        codes = codes[chunks.indices.to_numpy()[places]]
         keys = np.zeros(len(places), np.uint64)
         for step in range(LENGTH):
             keys = keys * np.uint64(31) + np.roll(codes, -step)
@@ -42,18 +40,13 @@ class Shingles:
     def spelled(self, start: int) -> str:
         return " ".join(self.chunks[start : start + LENGTH].to_pylist())
 
-    def covered(self, is_chosen: NDArray[np.bool_]) -> NDArray[np.bool_]:
-        """The chunks that are in a chosen shingle."""
-        return np.logical_or.reduce([np.roll(is_chosen, step) for step in range(LENGTH)])
-
     def texts_without(self, unwanted: Sequence[str]) -> pa.Array:
         keys = Shingles.of(pa.array(unwanted, pa.string())).keys
+        starts = pc.is_in(self.keys, pa.array(keys[keys > 0])).to_numpy(zero_copy_only=False)
         is_unwanted = np.zeros(len(self.pieces.values), bool)
-        is_unwanted[self.places] = self.covered(
-            pc.is_in(self.keys, pa.array(keys[keys > 0])).to_numpy(zero_copy_only=False)
+        is_unwanted[self.places] = np.logical_or.reduce([np.roll(starts, step) for step in range(LENGTH)])
+        nothing, line_end = pa.array(["", "\n"], pa.large_string())
+        left = pc.if_else(is_unwanted, line_end, self.pieces.values)
+        return pc.binary_join(pa.LargeListArray.from_arrays(self.pieces.offsets, left), nothing).cast(
+            pa.string()
         )
-        left = pc.if_else(is_unwanted, pa.scalar("\n", pa.large_string()), self.pieces.values)
-        joined = pc.binary_join(
-            pa.LargeListArray.from_arrays(self.pieces.offsets, left), pa.scalar("", pa.large_string())
-        )
-        return joined.cast(pa.string())

@@ -69,13 +69,9 @@ class TokenizedTexts:
         """How many rows write each term as each word, in lower case. `rows` are those of each text."""
         numbers: dict[Token, int] = defaultdict(count().__next__)
         by_chunk = [[numbers[term, word.lower()] for term, word in tokens] for tokens in self.tokens]
-        columns, starts = (
-            np.fromiter(chain.from_iterable(by_chunk), np.int32),
-            np.cumsum([0, *map(len, by_chunk)], dtype=np.int32),
-        )
-        held = self.uses @ csr_array(
-            (np.ones(len(columns), np.int32), columns, starts), (len(by_chunk), len(numbers))
-        )
+        columns = np.fromiter(chain.from_iterable(by_chunk), np.int32)
+        entries = np.ones_like(columns), columns, np.cumsum([0, *map(len, by_chunk)], dtype=np.int32)
+        held = self.uses @ csr_array(entries, (len(by_chunk), len(numbers)))
         held.data[:] = 1
         return dict(zip(numbers, (held.T @ rows).tolist(), strict=True))
 
