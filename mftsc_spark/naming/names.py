@@ -1,6 +1,6 @@
 """Which names last, and new ones for the nodes that need them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from statistics import fmean
 
@@ -49,23 +49,18 @@ class Naming:
 
     def names(self, tree: TopicTree, terms: dict[int, list[str]]) -> dict[int, Name]:
         """By id, as are `terms`. Siblings' names differ, and none is that of a topic above or below it."""
-        topic_of = tree.parents(Level.SUBTOPIC)
+        all_themes, all_topics, all_subtopics = tree.levels
+        theme_of, topic_of = tree.parents(Level.TOPIC), tree.parents(Level.SUBTOPIC)
         topics, everything = topic_of[self._subtopics], np.arange(len(self._subtopics))
-        names = self._of_siblings(dict(enumerate(tree.levels[Level.TOPIC])), everything, topics, terms, set())
-        keys = [self._key(names[node.id].text) for node in tree.levels[Level.TOPIC]]
+        themes = {each: all_themes[each] for each in np.flatnonzero(np.bincount(theme_of) > 1).tolist()}
+        above = {self._key(theme.name.text) for theme in themes.values()}
+        names = self._of_siblings(dict(enumerate(all_topics)), everything, topics, terms, set(), above)
+        keys = [self._key(names[node.id].text) for node in all_topics]
         for topic, key in enumerate(keys):
-            nodes = {
-                number: tree.levels[Level.SUBTOPIC][number]
-                for number in np.flatnonzero(topic_of == topic).tolist()
-            }
+            nodes = {each: all_subtopics[each] for each in np.flatnonzero(topic_of == topic).tolist()}
             if len(nodes) > 1:
                 texts = np.flatnonzero(topics == topic)
                 names |= self._of_siblings(nodes, texts, self._subtopics[texts], terms, {key})
-        theme_of = tree.parents(Level.TOPIC)
-        themes = {
-            number: tree.levels[Level.THEME][number]
-            for number in np.flatnonzero(np.bincount(theme_of) > 1).tolist()
-        }
         return names | self._of_siblings(themes, everything, theme_of[topics], terms, set(keys))
 
     def _of_siblings(
@@ -75,8 +70,12 @@ class Naming:
         labels: Labels,
         terms: dict[int, list[str]],
         taken: set[Key],
+        reserved: Iterable[Key] = (),
     ) -> dict[int, Name]:
-        """`nodes` are by their numbers, which `labels` gives for each of the `texts`."""
+        """`nodes` are by their numbers, which `labels` gives for each of the `texts`.
+
+        No name may be `taken`, and no new one `reserved`.
+        """
         siblings = Siblings(self._phrasebook, texts, self._weights, self._term_rates)
         contrasts = {node.id: Contrast(siblings, labels == number) for number, node in nodes.items()}
         fewest_rows, names = max(2, self._training.fewest_rows), {}
@@ -99,6 +98,7 @@ class Naming:
             ):
                 names[node.id] = name
                 taken |= {key, self._key(name.replaces)}
+        taken.update(reserved)
         for node in by_claim:
             if node.id not in names:
                 names[node.id] = Name(text=next(candidates(node)))
