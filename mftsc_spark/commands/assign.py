@@ -24,8 +24,9 @@ def assign(spark: SparkSession, model_path: str, inputs: Sequence[str], settings
             names, stored = current_names(spark, model_path), read_model(spark, model_path)
             model = TopicModel.from_stored(stored).renamed(names)
             documents = read_documents(spark, inputs, settings, out=settings.out)
-            documents.cache_if_slow_to_read()
         settings = settings.model_copy(update={"quotes": settings.quotes and model.settings["quotes"]})
+        if settings.quotes:  # without examples there is only one pass
+            documents.cache_if_slow_to_read()
         with begin_run(spark, settings, "assign") as run:
             topics, record = assign_and_count(run, documents, model, settings)
             topics = [topic.but(examples=[], borderline=[]) for topic in topics]  # those are the fit's rows

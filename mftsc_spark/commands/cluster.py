@@ -65,10 +65,8 @@ def _as_named_today(previous: list[Topic], model: TopicModel) -> list[Topic]:
     names = {each.cluster_id: each.name for each in model.history.absent} | model.tree.names
     forms, named = set(model.vocabulary.forms), []
     for topic in previous:
-        name, terms = (
-            names.get(topic.cluster_id, Name()).text,
-            [term for term in topic.terms if term in forms],
-        )
+        name = names.get(topic.cluster_id, Name()).text
+        terms = [term for term in topic.terms if term in forms]
         named.append(topic.but(name=name or ", ".join(terms[:3]) or f"topic {topic.cluster_id}"))
     return named
 

@@ -9,6 +9,7 @@ from mftsc_spark.features.matrices import (
     binary,
     document_frequencies,
     entry_rows,
+    inverse_frequencies,
     keep_entries,
     row_sums,
     scale_columns,
@@ -40,9 +41,7 @@ def find_boilerplate(counts: csr_array, is_topical: NDArray[np.bool_]) -> csr_ar
     candidates = vstack([_common_counts(counts[rows[:JUDGED_HOLDERS]]) for rows in passages], format="csr")
     other_terms = np.diff(scale_columns(_subtract(counts, candidates, is_topical), is_topical).indptr)
     enough_others = max(FEWEST_OTHER_TERMS, np.median(other_terms) / 2)
-    idf = (np.log((presence.shape[0] + 1) / document_frequencies(presence).clip(1)) * is_topical).astype(
-        np.float32
-    )
+    idf = inverse_frequencies(presence)
     chance = _mean_cosine(presence, idf)
 
     for rows in passages:

@@ -8,7 +8,14 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from mftsc_spark.features.documents import byte_sizes
-from mftsc_spark.features.matrices import Labels, binary, document_frequencies, scale_columns, unit_rows
+from mftsc_spark.features.matrices import (
+    Labels,
+    binary,
+    document_frequencies,
+    inverse_frequencies,
+    scale_columns,
+    unit_rows,
+)
 from mftsc_spark.text.chunks import count_chunks
 from mftsc_spark.text.cleaning import HANDLE, TAG, Cleaner
 from mftsc_spark.text.lexicon import is_topical
@@ -105,7 +112,7 @@ def _unrelated(candidates: Holders, texts: pa.Array, tokenizer: Tokenizer, most:
         return ()
     found = replace(tokenizer, detailed=True).tokenize(texts).count()  # the fit will use the same lexicon
     presence = binary(found.counts)[:, np.flatnonzero(list(map(is_topical, found.terms)))]
-    idf = np.log((len(texts) + 1) / document_frequencies(presence).clip(1))
+    idf = inverse_frequencies(presence)
     vectors = unit_rows(scale_columns(presence, idf))
     total = vectors.sum(axis=0)
 

@@ -55,6 +55,12 @@ def document_frequencies(matrix: csr_array) -> NDArray[np.intp]:
     return np.bincount(matrix.indices, minlength=matrix.shape[1])
 
 
+def inverse_frequencies(matrix: csr_array) -> Floats:
+    """Each term's idf; 0 for one that no document has."""
+    held_by = document_frequencies(matrix)
+    return np.where(held_by > 0, np.log((matrix.shape[0] + 1) / held_by.clip(1)), 0).astype(np.float32)
+
+
 def used_columns(matrix: csr_array) -> tuple[NDArray[np.intp], csr_array]:
     """The columns that have an entry, and the matrix over only those."""
     is_used = np.zeros(matrix.shape[1], bool)

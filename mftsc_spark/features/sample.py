@@ -1,6 +1,6 @@
 """The distinct texts that a model is fitted on. `spark/sample_scan.py` draws them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,7 @@ class Sample:
     documents: Documents  # in the order of their hashes, which is as good as random; a weight counts copies
     rate: float = 1.0  # the chance that a text with one copy had of being drawn
     cut_short: bool = False  # some text is longer than what is here
+    _tokenizers: dict[TextSettings, Tokenizer] = field(default_factory=dict, init=False, compare=False)
 
     @property
     def rows(self) -> NDArray[np.float64]:
@@ -29,6 +30,10 @@ class Sample:
         return self.rate == 1 and not self.cut_short
 
     def tokenizer(self, settings: TextSettings) -> Tokenizer:
-        texts = self.documents.texts
-        tokenizer = Tokenizer.for_corpus(texts, settings.language, settings.stop_words, settings.clean)
-        return replace(tokenizer, cleaner=learn_cleaner(texts, tokenizer)) if settings.clean else tokenizer
+        """Learned once, though a paper's method and the fit each ask for it."""
+        if settings not in self._tokenizers:
+            texts = self.documents.texts
+            found = Tokenizer.for_corpus(texts, settings.language, settings.stop_words, settings.clean)
+            learned = replace(found, cleaner=learn_cleaner(texts, found)) if settings.clean else found
+            self._tokenizers[settings] = learned
+        return self._tokenizers[settings]

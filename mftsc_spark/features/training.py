@@ -12,10 +12,9 @@ from mftsc_spark.errors import UserError
 from mftsc_spark.features.boilerplate import find_boilerplate, without_boilerplate
 from mftsc_spark.features.documents import Documents
 from mftsc_spark.features.matrices import (
-    Floats,
     Labels,
     binary,
-    document_frequencies,
+    inverse_frequencies,
     keep_entries,
     renumber,
     row_sums,
@@ -96,7 +95,7 @@ def encode(
         first, document = _distinct(counts, topical)
         features = Features(raw, counts).take(first)
 
-        idf = _idf(features.counts) * topical
+        idf = inverse_frequencies(features.counts) * topical
         written = tuple(forms.get(term, term) for term in terms)
         vocabulary = Vocabulary(tokenizer.pinned(tokenized, terms, words), terms, written, idf, boilerplate)
         rows = np.bincount(document + 1, sample.rows, len(first) + 1)[1:].astype(float)
@@ -126,12 +125,6 @@ def _frequencies(found: TermCounts, copies: NDArray[np.int64]) -> dict[str, floa
     wanted = topical | (np.median(found.counts @ topical) <= SHORT_TEXT)
     frequencies = (binary(found.counts).T @ copies.clip(max=2)).tolist()
     return {found.terms[column]: frequencies[column] for column in np.flatnonzero(wanted)}
-
-
-def _idf(counts: csr_array) -> Floats:
-    """0 for a term that no document has."""
-    held_by = document_frequencies(counts)
-    return np.where(held_by > 0, np.log((counts.shape[0] + 1) / held_by.clip(1)), 0).astype(np.float32)
 
 
 def _stop_words_in_use(sample: Sample, tokenizer: Tokenizer, fewest_rows: int) -> tuple[str, ...]:

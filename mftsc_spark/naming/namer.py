@@ -58,7 +58,7 @@ class Namer:
         tokenizer, given = training.vocabulary.tokenizer, {}
         taken = {topic.cluster_id: topic.name.casefold() for topic in topics}
         for key, text in answers.items():
-            ours, words = names[key].replaces or names[key].text, tokenizer.words(text)
+            ours, words = names[key].ours, tokenizer.words(text)
             if any(map(tokenizer.is_unwanted, words)):
                 log.warning("The namer's name for topic %d has a stop word, so our own stands", key)
             elif text:

@@ -107,7 +107,7 @@ class Naming:
 
     def _lasts(self, name: Name, contrast: Contrast, todays: str) -> bool:
         """A namer's lasts as long as the one of ours that it replaced."""
-        fits = self._fit(name.replaces or name.text, contrast) >= STILL_FITS * self._fit(todays, contrast)
+        fits = self._fit(name.ours, contrast) >= STILL_FITS * self._fit(todays, contrast)
         return fits and _is_storable(name, self._training)
 
     def _fit(self, text: str, contrast: Contrast) -> float:
@@ -133,7 +133,7 @@ def _is_storable(name: Name, training: TrainingSet) -> bool:
     if name.author == PERSON:
         return True
     tokenizer = training.vocabulary.tokenizer
-    quoted = [*tokenizer.words(name.replaces or name.text), *name.quoted_words]
+    quoted = [*tokenizer.words(name.ours), *name.quoted_words]
     has_stop_word = any(map(tokenizer.is_unwanted, tokenizer.words(name.text)))
     return all(map(training.has_word, quoted)) and not has_stop_word
 

@@ -68,8 +68,7 @@ _WORD_WITH_DIGITS = re.compile(r"(^[A-Za-z]+\d{1,3}\s|\s\d{1,3}[A-Za-z]+$)")
 
 
 def masked(texts: pa.Array) -> pa.Array:
-    texts = apply_rules(texts, [Rule(_DISGUISE, plain_text)])
-    texts = apply_rules(texts, _BY_LABEL, cue=_ANY_LABEL)
+    texts = apply_rules(texts, [Rule(_DISGUISE, plain_text), *_BY_LABEL], cue=f"{_DISGUISE}|{_ANY_LABEL}")
     return apply_rules(texts, _BY_SHAPE)
 
 

@@ -25,6 +25,7 @@ from mftsc_spark.text.languages import (
     stop_words,
 )
 from mftsc_spark.text.lexicon import Lexicon, Token, is_topical, library_stemmer
+from mftsc_spark.text.patterns import matches
 from mftsc_spark.text.privacy import masked
 from mftsc_spark.text.words import UNSPACED, fold
 
@@ -56,24 +57,23 @@ class TokenizedTexts:
 
     def count_over(self, columns: Mapping[str, int]) -> csr_array:
         """`columns` is asked for every term, and answers -1 to leave one out. Each row comes sorted."""
-        tokens = self.tokens
-        terms = map(itemgetter(0), chain.from_iterable(tokens))
-        targets = np.fromiter(map(columns.__getitem__, terms), np.int32)
-        starts = np.fromiter(chain([0], map(len, tokens)), np.int32).cumsum(dtype=np.int32)
-        by_chunk = ((targets >= 0).astype(np.int32), targets.clip(0), starts)
-        counts = self.uses @ csr_array(by_chunk, (len(tokens), len(columns)))
+        terms = map(itemgetter(0), chain.from_iterable(self.tokens))
+        counts = self._count(np.fromiter(map(columns.__getitem__, terms), np.int32), len(columns))
         counts.sort_indices()
         return counts
 
     def holders(self, rows: NDArray[np.int64]) -> dict[Token, int]:
         """How many rows write each term as each word, in lower case. `rows` are those of each text."""
         numbers: dict[Token, int] = defaultdict(count().__next__)
-        by_chunk = [[numbers[term, word.lower()] for term, word in tokens] for tokens in self.tokens]
-        columns = np.fromiter(chain.from_iterable(by_chunk), np.int32)
-        entries = np.ones_like(columns), columns, np.cumsum([0, *map(len, by_chunk)], dtype=np.int32)
-        held = self.uses @ csr_array(entries, (len(by_chunk), len(numbers)))
-        held.data[:] = 1
+        targets = [numbers[term, word.lower()] for term, word in chain.from_iterable(self.tokens)]
+        held = self._count(np.array(targets, np.int32), len(numbers)).sign()
         return dict(zip(numbers, (held.T @ rows).tolist(), strict=True))
+
+    def _count(self, targets: NDArray[np.int32], columns: int) -> csr_array:
+        """`targets` has the column of each token of each chunk, or -1."""
+        starts = np.fromiter(chain([0], map(len, self.tokens)), np.int32).cumsum(dtype=np.int32)
+        by_chunk = ((targets >= 0).astype(np.int32), targets.clip(0), starts)
+        return self.uses @ csr_array(by_chunk, (len(starts) - 1, columns))
 
 
 @dataclass(frozen=True)
@@ -149,8 +149,8 @@ class Tokenizer:
         """As `language_of_each`, with one more for the scripts that have no spaces."""
         groups = self.language_of_each(texts)
         if len(self.languages) > len(self.spaced_languages):
-            is_unspaced = pc.match_substring_regex(_openings(texts), r"\p{Han}|\p{Hiragana}|\p{Katakana}")
-            groups[is_unspaced.to_numpy(zero_copy_only=False)] = len(self.spaced_languages)
+            is_unspaced = matches(_openings(texts), r"\p{Han}|\p{Hiragana}|\p{Katakana}")
+            groups[is_unspaced] = len(self.spaced_languages)
         return groups
 
     def pinned(

@@ -12,3 +12,7 @@ class Name(Record):
     # For a namer's: our own name at the time, and the words that it shared with the rows.
     replaces: str = ""
     quoted_words: list[str] = []
+
+    @property
+    def ours(self) -> str:
+        return self.replaces or self.text
