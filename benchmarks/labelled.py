@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from hashlib import blake2b
 from pathlib import Path
 
@@ -9,6 +10,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from mftsc_spark.alerts.issue import Issue
+from mftsc_spark.alerts.lookout import Lookout
+from mftsc_spark.alerts.night import Night, usual_rows
+from mftsc_spark.ancestry import Ancestry
 from mftsc_spark.clustering.evaluation import contingency, scores
 from mftsc_spark.features.documents import Documents
 from mftsc_spark.features.sample import SAMPLE_LETTERS, Sample
@@ -17,6 +22,7 @@ from mftsc_spark.methods.cohesive import Cohesive
 from mftsc_spark.model import TopicModel
 from mftsc_spark.settings.assignment_settings import AssignmentSettings
 from mftsc_spark.settings.fit_settings import FitSettings
+from mftsc_spark.updating import update
 
 
 def corpora(folder: Path, names: Sequence[str]) -> list[Path]:
@@ -40,12 +46,16 @@ def everything(texts: Iterable[str]) -> Sample:
 
 def fitted(texts: np.ndarray, earlier: TopicModel | None = None, **given: object) -> TopicModel:
     settings = FitSettings(**given)
-    return fit(everything(texts), Cohesive(settings), settings, earlier).model
+    return fit(everything(texts), Cohesive(settings), settings, Ancestry.of(earlier)).model
+
+
+def updated(texts: np.ndarray, earlier: TopicModel, issues: Sequence[Issue] = ()) -> TopicModel:
+    return update(everything(texts), replace(Ancestry.of(earlier), issues=list(issues))).model
 
 
 def assigned(model: TopicModel, texts: np.ndarray, column: str = "cluster_id", **given: object) -> np.ndarray:
     table = model.predictor.assign(pa.array(texts, pa.string()), AssignmentSettings(**given))
-    return table[column].fill_null(-1).to_numpy()
+    return table[column].fill_null("" if pa.types.is_string(table[column].type) else -1).to_numpy()
 
 
 def f_and_nmi(classes: np.ndarray, clusters: np.ndarray) -> tuple[float, float]:
@@ -60,3 +70,35 @@ def print_row(*cells: object) -> None:
 def print_header(*cells: str) -> None:
     print_row(*cells)
     print("|---" * len(cells) + "|")
+
+
+def watched(
+    lookout: Lookout,
+    model: TopicModel,
+    texts: np.ndarray,
+    *,
+    are_new: bool = True,
+    has_learned: bool = True,
+    earlier: TopicModel | None = None,
+):
+    """A run's watch for emerging issues, with no JVM. Returns the next lookout, and the alerts."""
+    predictor, nights = model.predictor, [Night.none()]
+
+    def count(_, tokenized, found):
+        nights.append(nights.pop() + Night.of(tokenized, found, np.full(len(found.score), are_new)))
+
+    predictor.assign(pa.array(texts, pa.string()), AssignmentSettings(), onlooker=count)
+    (night,) = nights
+    usual = usual_rows(model.topics, model.tree, night, has_learned=has_learned)
+    sample = everything(texts)  # in which each text is its own id
+    sample = replace(sample, documents=replace(sample.documents, ids=sample.documents.texts))
+    return lookout.after(
+        night,
+        lambda _: sample,
+        predictor,
+        model.tree,
+        usual,
+        fewest_rows=5,
+        quotes=True,
+        earlier=earlier and earlier.predictor,
+    )

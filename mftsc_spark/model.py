@@ -1,39 +1,30 @@
-"""A fitted model. It loads and assigns with no JVM."""
+"""A fitted model. It loads, takes edits and assigns with no JVM."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, fields, replace
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from operator import index
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
 import pyarrow as pa
-from pydantic import JsonValue
 
 from mftsc_spark.errors import UserError
-from mftsc_spark.features.vocabulary import Vocabulary
-from mftsc_spark.methods.cgftp import BisectionRule
-from mftsc_spark.methods.mftsc import CoverRule
-from mftsc_spark.methods.paper import RuleClassifier
-from mftsc_spark.migration import from_format_1
-from mftsc_spark.model_format import StoredModel, find_model, sparse_arrays, sparse_matrix
+from mftsc_spark.folder import Folder, read_local
+from mftsc_spark.model_parts import ModelParts
+from mftsc_spark.naming.redescribe import redescribed
 from mftsc_spark.report import notebook_html
 from mftsc_spark.report.branches import nested
-from mftsc_spark.report.record import FitRecord, RunRecord, Separation
+from mftsc_spark.report.record import RunRecord, Separation
 from mftsc_spark.settings.assignment_settings import AssignmentSettings
-from mftsc_spark.text.cleaning import Cleaner
-from mftsc_spark.text.dictionary import Dictionary, WordLists
-from mftsc_spark.text.tokenizer import Tokenizer
-from mftsc_spark.topics.belonging import Belonging
-from mftsc_spark.topics.classifier import Classifier, Likelihoods
-from mftsc_spark.topics.known import History, KnownTopic
-from mftsc_spark.topics.name import PERSON, Name
-from mftsc_spark.topics.new_ids import NewIds
+from mftsc_spark.topics.guidance.checks import require_consistent, require_known
+from mftsc_spark.topics.guidance.correction import Correction
+from mftsc_spark.topics.guidance.edits import Edit, Guidance
+from mftsc_spark.topics.guidance.listed import listed
+from mftsc_spark.topics.memory import Memory
 from mftsc_spark.topics.predictor import Predictor
-from mftsc_spark.topics.topic import Topic, renamed
-from mftsc_spark.topics.tree import Node, Sums, TopicTree
-
-_RULES = {rule.kind: rule for rule in (CoverRule, BisectionRule)}
+from mftsc_spark.topics.topic import labelled
+from mftsc_spark.topics.tree import TopicTree
 
 
 @dataclass(frozen=True)
@@ -48,35 +39,51 @@ class Assignment:
     topics: list[dict[str, float]] | None = None  # each a cluster_id and a share
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class TopicModel:
-    vocabulary: Vocabulary
-    tree: TopicTree
-    classifier: Classifier
-    belonging: Belonging
-    topics: list[Topic]  # what people read about the tree's topics
-    history: History
-    record: FitRecord
-    settings: dict[str, JsonValue]  # as the release that fitted it knew them
+class TopicModel(ModelParts):
+    """An edit gives a new model, and leaves this one as it is."""
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
-        """From a local output folder, one of its runs, or a saved model."""
+        """From a local output folder, with its edits; or from one of its runs, or a saved model."""
+        return cls.of(Folder.at(str(path), partial(read_local, Path(path))))
 
-        def read(pattern: str) -> list[bytes]:
-            return [file.read_bytes() for file in sorted(Path(path).glob(pattern))]
-
-        return cls.from_stored(find_model(str(path), read))
+    @classmethod
+    def of(cls, folder: Folder, next_id: int = 0) -> Self:
+        """Ids below `next_id` are not given to a new topic."""
+        model = cls.from_stored(folder.model)
+        if not folder.latest:
+            return model
+        model = replace(model, history=replace(model.history, next_id=max(next_id, model.history.next_id)))
+        return model.guided(folder.guidance(model.history.next_id))
 
     @property
     def clusters(self) -> list[dict[str, Any]]:
         """As in clusters.json, with sizes estimated from the fit's sample."""
         return [topic.as_json() for topic in self.topics]
 
+    @property
+    def tree(self) -> TopicTree:
+        return self.correction.tree
+
+    @cached_property
+    def correction(self) -> Correction:
+        return Correction.of(self.found, self.guidance, self.lessons, self.history.names)
+
     @cached_property
     def predictor(self) -> Predictor:
-        max_bytes = int(str(self.settings["max_document_bytes"]))
-        return Predictor.of(self.tree, self.vocabulary, self.classifier, self.belonging, max_bytes)
+        return self._predictor_of(self.correction)
+
+    @cached_property
+    def found_predictor(self) -> Predictor:
+        """As if nobody had edited it."""
+        return self._predictor_of(Correction.none(self.found))
+
+    def all_known(self, edited: set[int]) -> Memory:
+        """The found subtopics, with those that it remembers in place of the thin ones."""
+        weights = self.classifier.term_weights(self.vocabulary)
+        return self.history.memory.before(
+            Memory.of(self.found, self.vocabulary, weights, self.history.rates), edited
+        )
 
     def assign(
         self, texts: Sequence[str | None], explain: bool = False, top: int | None = None, abstain: bool = True
@@ -88,13 +95,73 @@ class TopicModel:
         raw = pa.array([text and text.encode(errors="surrogatepass") for text in texts], pa.binary())
         return [Assignment(**row) for row in self.predictor.assign(raw, settings).to_pylist()]
 
-    def renamed(self, names: dict[int, str]) -> Self:
-        """With a person's names, by id. Later fits keep them."""
-        given = {key: Name(text=text, author=PERSON) for key, text in names.items()}
-        tree = self.tree.renamed(given)
-        absent = [each.but(name=given.get(each.cluster_id, each.name)) for each in self.history.absent]
-        topics = renamed(self.topics, tree.names)
-        return replace(self, tree=tree, topics=topics, history=replace(self.history, absent=absent))
+    def rename(self, key: int, name: str) -> Self:
+        edit = Edit.checked({"id": index(key), "name": name})
+        if (into := self.guidance.by_id("merge").get(key)) is not None:
+            raise UserError(f"Topic {key} is merged into {into}. Rename that one.")
+        if (other := self._id_called(name)) not in (None, key) and key in self._topic_names:
+            raise UserError(f"Topic {other} already has that name. Choose another, or merge the two.")
+        return self.guided(self.guidance.adding(edit))
+
+    def merge(self, first: int, *others: int) -> Self:
+        """Of topics or subtopics. The first id stays."""
+        if not others:
+            raise UserError("A merge takes at least two ids.")
+        return self._with(id=index(first), merge=list(dict.fromkeys(map(index, others))))
+
+    def split(self, key: int) -> Self:
+        """Its subtopics become topics."""
+        return self._with(id=index(key), split=True)
+
+    def ignore(self, key: int) -> Self:
+        """Its rows get the status `ignored`."""
+        return self._with(id=index(key), ignore=True)
+
+    def teach(self, topic: int | str, examples: Sequence[str] = (), terms: Sequence[str] = ()) -> Self:
+        """An id, or the name that a topic has, corrects that topic. A new name adds one."""
+        key = self._id_called(topic) if isinstance(topic, str) else index(topic)
+        lesson = {
+            kind: each if isinstance(each, str) else list(each)
+            for kind, each in (("examples", examples), ("terms", terms))
+        }
+        if key is None:
+            return self._with(name=topic, **lesson)
+        if not any(lesson.values()):
+            raise UserError(f"Topic {key} is already there. To correct it, give examples or terms.")
+        return self._with(id=key, **lesson)
+
+    def guided(self, guidance: Guidance) -> Self:
+        """With these edits in place of its own, as far as they need no data."""
+        history, guidance = self.history, guidance.settled(self.history.next_id)
+        require_consistent(guidance)
+        require_known(guidance, self.guidance, self.found, history.absent_ids, history.next_id)
+        return self.following(guidance)
+
+    def following(self, guidance: Guidance) -> Self:
+        """As `guided`, for edits that a later model has accepted."""
+        history = self.history
+        has_counts = self.found.leaf_sums.counts.nnz  # without them, as in format 1, no lesson can compete
+        model = replace(
+            self,
+            guidance=guidance,
+            lessons=self.lessons.for_guidance(guidance, self.vocabulary) if has_counts else self.lessons,
+            history=replace(history, next_id=max(history.next_id, guidance.next_id)),
+        )
+        topics = self.topics
+        if guidance.on_rows != self.guidance.on_rows:
+            if topics and not model.tree.names:
+                raise UserError("That would leave no topic that is not ignored. Keep at least one.")
+            rows_per_document = sum(each.size for each in topics) / max(self.tree.leaf_sums.sizes.sum(), 1)
+            topics = redescribed(topics, model.tree, model.predictor, rows_per_document or 1)
+        return replace(model, topics=labelled(topics, model.tree.names, model.correction.marks()))
+
+    def id_map(self) -> dict[int, int | None]:
+        """Today's topic for every id that has been given out."""
+        topics, heirs = self.correction.topic_of_each(), self.history.heirs
+        return {
+            key: topics.get(key if key in topics else heirs.get(key, key))
+            for key in range(self.history.next_id)
+        }
 
     def __repr__(self) -> str:
         return f"TopicModel(method={self.record.method!r}, clusters={len(self.topics)})"
@@ -102,95 +169,33 @@ class TopicModel:
     def _repr_html_(self) -> str:
         rows = sum(topic.size for topic in self.topics)
         separation = Separation(
-            mean_score=sum(topic.size * topic.mean_score for topic in self.topics) / rows,
+            mean_score=sum(topic.size * topic.mean_score for topic in self.topics) / max(rows, 1),
             expected_poor_fit_share=self.record.expected_poor_fit_share,
         )
         tree = nested(self.tree, self.topics)
-        run = RunRecord(settings=self.settings, rows=rows, separation=separation, fit=self.record, tree=tree)
+        run = RunRecord(
+            settings=self.settings,
+            rows=rows,
+            separation=separation,
+            fit=self.record,
+            tree=tree,
+            edits=listed(self.correction),
+        )
         return notebook_html(self.topics, run)
 
-    @cached_property
-    def stored(self) -> StoredModel:
-        vocabulary, classifier, sums = self.vocabulary, self.classifier, self.tree.leaf_sums
-        tokenizer = vocabulary.tokenizer
-        description = {
-            "tokenizer": {
-                "languages": tokenizer.languages,
-                "stop_words": tokenizer.stop_words,
-                "dictionary": tokenizer.dictionary and tokenizer.dictionary.lists.as_json(),
-                "cleaner": tokenizer.cleaner and tokenizer.cleaner.as_json(),
-                "strips_particles": tokenizer.strips_particles,
-            },
-            "tree": [[node.as_json() for node in nodes] for nodes in self.tree.levels],
-            "merges": self.tree.merges,
-            "classifier": "linear",
-            "belonging": self.belonging.as_json(),
-            "absent_topics": [topic.as_json() for topic in self.history.absent],
-            "next_id": self.history.next_id,
-            "clusters": self.clusters,
-            "record": self.record.as_json(),
-            "settings": self.settings,
-        }
-        arrays = {
-            "terms": np.array(vocabulary.terms, object),
-            "forms": np.array(vocabulary.forms, object),
-            "idf": vocabulary.idf,
-            **sparse_arrays("templates", vocabulary.boilerplate),
-            **sparse_arrays("lifts", classifier.likelihoods.lifts),
-            "offsets": classifier.likelihoods.offsets,
-            "term_weights": classifier.likelihoods.weights,
-            "sizes": sums.sizes,
-            **sparse_arrays("counts", sums.counts),
-            **sparse_arrays("tfidf", sums.tfidf),
-            "rates": self.history.rates,
-            "baseline": self.history.baseline,
-        }
-        if isinstance(classifier, RuleClassifier):
-            description["classifier"], arrays["paper_columns"] = classifier.rule.kind, classifier.columns
-            arrays |= {f"paper.{name}": array for name, array in asdict(classifier.rule).items()}
-        return StoredModel.of(description, arrays)
+    def _with(self, **edit: object) -> Self:
+        return self.guided(self.guidance.adding(Edit.checked(edit)))
 
-    @classmethod
-    def from_stored(cls, stored: StoredModel, new_ids: NewIds | None = None) -> Self:
-        """`new_ids` are for the nodes that had none in the model's format."""
-        description, arrays = stored.contents()
-        if stored.metadata["format_version"] == 1:
-            description, arrays = from_format_1(description, arrays, new_ids)
-        spelling, terms = description["tokenizer"], tuple(arrays["terms"])
-        dictionary = spelling["dictionary"] and Dictionary.of(WordLists(**spelling["dictionary"]))
-        tokenizer = Tokenizer(
-            tuple(spelling["languages"]),
-            tuple(spelling["stop_words"]),
-            detailed=True,
-            dictionary=dictionary,
-            cleaner=None if spelling["cleaner"] is None else Cleaner(**spelling["cleaner"]),
-            strips_particles=spelling["strips_particles"],
-        )
-        boilerplate, counts, tfidf = (
-            sparse_matrix(name, arrays, len(terms)) for name in ("templates", "counts", "tfidf")
-        )
-        vocabulary = Vocabulary(tokenizer, terms, tuple(arrays["forms"]), arrays["idf"], boilerplate)
+    @property
+    def _topic_names(self) -> dict[int, str]:
+        """A topic of the team's own has its name even while it is ignored or merged."""
+        own = {key: name for key, name in self.guidance.by_id("name").items() if key in self.guidance.own_ids}
+        return {topic.cluster_id: topic.name for topic in self.topics} | own
 
-        lifts = sparse_matrix("lifts", arrays, len(arrays["offsets"]))
-        classifier = Classifier(
-            Likelihoods(lifts, arrays["offsets"], arrays["term_weights"]), vocabulary.is_known
-        )
-        if kind := _RULES.get(description["classifier"]):
-            rule = kind(*(arrays[f"paper.{field.name}"] for field in fields(kind)))
-            classifier = RuleClassifier(
-                classifier.likelihoods, classifier.is_known, rule, arrays["paper_columns"]
-            )
+    def _id_called(self, name: str) -> int | None:
+        wanted = " ".join(name.split()).casefold()
+        return next((key for key, text in self._topic_names.items() if text.casefold() == wanted), None)
 
-        levels = [[Node(**node) for node in nodes] for nodes in description["tree"]]
-        merges = [(left, right) for left, right in description["merges"]]
-        absent = [KnownTopic(**topic) for topic in description["absent_topics"]]
-        return cls(
-            vocabulary,
-            TopicTree(levels, Sums(arrays["sizes"], counts, tfidf), merges),
-            classifier,
-            Belonging(**description["belonging"]),
-            [Topic(**topic) for topic in description["clusters"]],
-            History(absent, description["next_id"], arrays["rates"], arrays["baseline"]),
-            FitRecord(**description["record"]),
-            description["settings"],
-        )
+    def _predictor_of(self, correction: Correction) -> Predictor:
+        max_bytes = int(str(self.settings["max_document_bytes"]))
+        return Predictor.of(correction, self.vocabulary, self.classifier, self.belonging, max_bytes)

@@ -6,7 +6,6 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, Self
 
 import numpy as np
@@ -91,19 +90,6 @@ class StoredModel:
             "metadata/part-00000.txt": line.encode(),
             "data/part-00000.parquet": parquet_bytes(self.table),
         }
-
-
-def find_model(path: str, read: Reader) -> StoredModel:
-    """That of an output folder's latest run, that of a run, or a saved model."""
-    read = cache(read)
-    latest = b"".join(read(LATEST))
-    run = f"runs/{parse_latest(latest, f'{path}/{LATEST}')}/" if latest else ""
-    for folder in (run, f"{run}model/"):
-        if read(folder + METADATA_FILES):
-            return StoredModel.read(read, folder)
-    raise UserError(
-        f"{path} holds no model. Give an output folder of `cluster`, one of its runs or a saved model."
-    )
 
 
 def parse_latest(data: bytes, uri: str) -> str:

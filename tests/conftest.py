@@ -68,13 +68,14 @@ def tickets():
 def fitted():
     """Fit on a list of texts, with no JVM."""
     from benchmarks.labelled import everything
+    from mftsc_spark.ancestry import Ancestry
     from mftsc_spark.fit import fit
     from mftsc_spark.methods.cohesive import Cohesive
     from mftsc_spark.settings.fit_settings import FitSettings
 
     def fitted(texts, earlier=None, **given):
         settings = FitSettings(**given)
-        return fit(everything(texts), Cohesive(settings), settings, earlier)
+        return fit(everything(texts), Cohesive(settings), settings, Ancestry.of(earlier))
 
     return fitted
 

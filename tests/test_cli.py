@@ -19,7 +19,7 @@ def settings_of(monkeypatch):
         raise Parsed(settings)
         yield
 
-    monkeypatch.setattr(app, "_running", stop)
+    monkeypatch.setattr(app, "running", stop)
 
     def parse(*arguments):
         with pytest.raises(Parsed) as parsed:
@@ -88,6 +88,13 @@ def test_a_support_with_a_point_is_a_share(settings_of, written, value):
         ),
         ("cluster in --out o --method cgftp --mismatch 1", "", "Leave it out, or choose cohesive or mftsc."),
         ("cluster in --out o --method mftsc", "split_trials = 2", "--split-trials is 2: the method mftsc"),
+        (
+            "update in --out o --alert-rows 2",
+            "",
+            "--alert-rows is 2: it should be greater than or equal to 3",
+        ),
+        ("update in --out o", "fresh = true", "Start over with `mftsc cluster --fresh`"),
+        ("update in --out o --language de", "", "No such option"),
         ("mine in --out o", "", "--min-support is required"),
         ("mine in --out o --min-support 5%", "", "not a count such as 7"),
     ],

@@ -30,7 +30,7 @@ def without_new_ids(value):
         return {
             key: without_new_ids(part)
             for key, part in value.items()
-            if key not in ("subtopic_id", "theme_id", "cluster_name")
+            if key not in ("subtopic_id", "theme_id", "cluster_name", "edits")
         }
     return list(map(without_new_ids, value)) if isinstance(value, list) else value
 
@@ -95,8 +95,10 @@ def test_a_folder_continues_with_its_ids_and_names(spark, copy, method):
     run = out / "runs/night-3"
     assert read(run, "run.json")["parent_run_id"] == last.name
     lineage = read(run, "run.json")["lineage"]
-    assert (lineage["id"], lineage["new_cluster_ids"], min(lineage["new_node_ids"])) == ("night-1", [], 5)
+    assert (lineage["id"], lineage["new_cluster_ids"], lineage["first_id"]) == ("night-1", [], 5)
     renamed = {1: "Renamed on night 1", 2: "Renamed on night 2"} if method == "cohesive" else {}
+    assert not (out / "names.json").exists()
+    assert TopicModel.load(out).guidance.by_id("name") == renamed
     assert names(run).keys() == names(last).keys()
     assert len(names(run).items() - (names(last) | renamed).items()) <= (method == "cgftp")
     pairs = list(zip(assignments(last), assignments(run), strict=True))
@@ -126,7 +128,7 @@ def test_an_assign_folder_takes_another_run(spark, copy):
     ]
     assert without_new_ids(unquoted[0]) == without_new_ids(unquoted[1])
     before, now = read(old, "run.json"), read(new, "run.json")
-    assert now["counts_by_status"] == before["counts_by_status"] | {"no_topic": 0}
+    assert now["counts_by_status"] == before["counts_by_status"] | {"no_topic": 0, "ignored": 0}
     assert leaves(now["tree"]) == leaves(before["tree"])
     assert now["model"] == read(STORED / "nights/runs/night-2", "model/metadata/part-00000.txt")["checksum"]
     for key in ("rows", "separation", "fit"):

@@ -1,27 +1,26 @@
-"""The five commands. Each imports its work late, so that --help or a mistyped flag is answered at once."""
+"""The commands. Each imports its work late, so that --help or a mistyped flag is answered at once."""
 
-import logging
 import sys
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from mftsc_spark import __version__
+from mftsc_spark.cli.editing import EDITS
 from mftsc_spark.cli.options import options_of, settings_from
+from mftsc_spark.cli.running import running
 from mftsc_spark.errors import NO_SUPPORT, UserError
 from mftsc_spark.settings.command_settings import (
     AssignSettings,
     ClusterSettings,
     EvaluateSettings,
     MineSettings,
-    SparkSettings,
+    UpdateSettings,
 )
 
 if TYPE_CHECKING:
     from mftsc_spark.commands.publishing import Outcome
-    from mftsc_spark.spark.session import SparkSession
 
 inputs_argument = click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
 
@@ -49,10 +48,24 @@ def cluster(inputs: tuple[str, ...], **flags: Any) -> None:
     settings = settings_from(ClusterSettings, flags)
     if settings.namer:
         sys.path.append("")  # as under `python -m`, its module may be in the current folder
-    with _running(settings, flags, inputs) as spark:
+    with running(settings, flags, inputs) as spark:
         from mftsc_spark.commands.cluster import cluster
 
         outcome = cluster(spark, inputs, settings)
+    _show(outcome, "Report")
+
+
+@mftsc.command()
+@inputs_argument
+@options_of(UpdateSettings, without=("fresh", "quotes"))
+def update(inputs: tuple[str, ...], **flags: Any) -> None:
+    """Add new rows to the topics in --out. Columns that are not given are as in its latest run."""
+    settings = settings_from(UpdateSettings, flags)
+    sys.path.append("")  # for a namer, which may be the latest run's
+    with running(settings, flags, inputs) as spark:
+        from mftsc_spark.commands.update import update
+
+        outcome = update(spark, inputs, settings)
     _show(outcome, "Report")
 
 
@@ -63,7 +76,7 @@ def cluster(inputs: tuple[str, ...], **flags: Any) -> None:
 def assign(model: str, inputs: tuple[str, ...], **flags: Any) -> None:
     """Assign new rows with MODEL: an output folder, one of its runs or a saved model."""
     settings = settings_from(AssignSettings, flags)
-    with _running(settings, flags, inputs) as spark:
+    with running(settings, flags, inputs) as spark:
         from mftsc_spark.commands.assign import assign
 
         outcome = assign(spark, model, inputs, settings)
@@ -78,7 +91,7 @@ def mine(inputs: tuple[str, ...], **flags: Any) -> None:
     settings = settings_from(MineSettings, flags)
     if settings.min_support is None:
         raise UserError(NO_SUPPORT)
-    with _running(settings, flags, inputs) as spark:
+    with running(settings, flags, inputs) as spark:
         from mftsc_spark.commands.mine import mine
 
         outcome = mine(spark, inputs, settings)
@@ -91,7 +104,7 @@ def mine(inputs: tuple[str, ...], **flags: Any) -> None:
 def evaluate(folder: str, **flags: Any) -> None:
     """Score a run, or an output folder's latest, against known classes."""
     settings = settings_from(EvaluateSettings, flags)
-    with _running(settings, flags) as spark:
+    with running(settings, flags) as spark:
         from mftsc_spark.commands.evaluate import evaluate
 
         scores = evaluate(spark, folder, settings.label)
@@ -99,39 +112,8 @@ def evaluate(folder: str, **flags: Any) -> None:
         click.echo(f"{name:10} {getattr(scores, key):.4f}")
 
 
-@mftsc.command()
-@click.argument("folder", metavar="DIR")
-@click.argument("cluster_id", type=int)
-@click.argument("name")
-@options_of(SparkSettings)
-def rename(folder: str, cluster_id: int, name: str, **flags: Any) -> None:
-    """Give a cluster a name that later runs keep."""
-    with _running(settings_from(SparkSettings, flags), flags) as spark:
-        from mftsc_spark.commands.rename import rename
-
-        rename(spark, folder, cluster_id, name)
-    click.echo(f"Cluster {cluster_id} has its new name in every run from now on.")
-
-
-@contextmanager
-def _running(
-    settings: SparkSettings, flags: Mapping[str, Any], inputs: Sequence[str] = ()
-) -> Iterator["SparkSession"]:
-    from mftsc_spark.cli.console import progress_shown
-    from mftsc_spark.spark.inputs.failures import explain_failure
-    from mftsc_spark.spark.session import session
-
-    logging.getLogger("py4j").setLevel(logging.CRITICAL)
-    with (
-        progress_shown(),
-        session(settings, SparkSettings(master=flags["master"], conf=flags["conf"]), inputs) as spark,
-    ):
-        try:
-            yield spark
-        except Exception as error:
-            if explained := explain_failure(error):
-                raise explained from error
-            raise
+for command in EDITS:
+    mftsc.add_command(command)
 
 
 def _show(outcome: "Outcome", what: str) -> None:

@@ -1,7 +1,7 @@
 """Flags made from settings, and settings made from flags and a file."""
 
 import tomllib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 from types import UnionType
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin
@@ -17,6 +17,7 @@ from mftsc_spark.settings.fit_settings import MINER_SETTINGS
 
 S = TypeVar("S", bound=Settings)
 _FILE = click.Path(exists=True, dir_okay=False)
+_TABLES = (".csv", ".tsv", ".json", ".jsonl", ".parquet", ".xlsx")
 _FIRST = (
     "out",
     "k",
@@ -30,13 +31,15 @@ _FIRST = (
     "where",
     "language",
     "stop_words",
+    "topics",
 )
 
 
-def options_of(settings: type[Settings]) -> Callable:
+def options_of(settings: type[Settings], without: Collection[str] = ()) -> Callable:
     def decorate(command: Callable) -> Callable:
         names = sorted(
-            settings.model_fields, key=lambda name: _FIRST.index(name) if name in _FIRST else len(_FIRST)
+            (name for name in settings.model_fields if name not in without),
+            key=lambda name: _FIRST.index(name) if name in _FIRST else len(_FIRST),
         )
         click.option("--config", type=_FILE, help="TOML file of these settings; flags win.")(command)
         for name in reversed(names):
@@ -103,6 +106,8 @@ def _read_config(path: Path, kind: type[Settings]) -> dict[str, object]:
     values = {key: value for key, value in values.items() if key not in others}
     if isinstance(values.get("stop_words"), str):
         values["stop_words"] = _read_words(path.parent / values["stop_words"])
+    if isinstance(values.get("topics"), str) and "://" not in values["topics"]:
+        values["topics"] = str(path.parent / values["topics"])
     if isinstance(values.get("conf"), dict):
         values["conf"] = list(_spark_pairs(path, values["conf"]))
     return values | {
@@ -121,6 +126,16 @@ def _spark_pairs(path: Path, table: dict[str, object], above: str = "") -> Itera
             raise UserError(f"{above}{key} in {path} is a list. Write it as one string, as Spark takes it.")
         else:
             yield f"{above}{key}={str(value).lower() if isinstance(value, bool) else value}"
+
+
+def read_examples(path: Path) -> list[str]:
+    if path.suffix.lower() in _TABLES:
+        raise UserError(
+            f"--examples takes plain text, one example on each line. Save that column of {path} as .txt."
+        )
+    if examples := [line for line in _read(path).split("\n") if line.strip()]:
+        return examples
+    raise UserError(f"{path} is empty. Write one example on each line.")
 
 
 def _read_words(path: Path) -> tuple[str, ...]:

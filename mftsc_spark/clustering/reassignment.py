@@ -7,7 +7,7 @@ from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 from mftsc_spark.clustering.smoothing import Smoothing, background_of
 from mftsc_spark.features.matrices import Floats, Labels, cluster_sums, flat_places, renumber, row_sums
@@ -42,13 +42,15 @@ def reassign_by_likelihood(
     inertia: float = 0,
     prior: float = 0,
     temperature: float = 0,
+    past: csr_array | None = None,
 ) -> Labels:
     """Naive Bayes, leaving one out: a batch form of the sequential information bottleneck.
 
     A document moves only for a gain above `inertia` for each of its words. Above a `temperature` of 0 its
-    cluster is drawn by lot, as in Gibbs sampling.
+    cluster is drawn by lot, as in Gibbs sampling. The first clusters may have `past` counts beside these.
     """
-    background, random = background_of(counts), np.random.default_rng(0)
+    background = background_of(counts if past is None else vstack([counts, past], "csr"))
+    random = np.random.default_rng(0)
 
     def gains(part: _Slice, sums: Floats) -> Floats:
         smoothing = Smoothing.of(background, sums, prior)
@@ -58,7 +60,7 @@ def reassign_by_likelihood(
             result -= temperature * np.log(random.standard_exponential(result.shape, np.float32) + 1e-20)
         return result
 
-    return _reassign(counts, labels, sweeps, gains)
+    return _reassign(counts, labels, sweeps, gains, past)
 
 
 def information(counts: csr_array, labels: Labels) -> float:
@@ -94,11 +96,15 @@ def _cohesion_gains(part: _Slice, sums: Floats) -> Floats:
     return gains
 
 
-def _reassign(matrix: csr_array, labels: Labels, sweeps: int, gains: Gains) -> Labels:
+def _reassign(
+    matrix: csr_array, labels: Labels, sweeps: int, gains: Gains, past: csr_array | None = None
+) -> Labels:
     """No cluster is emptied."""
-    labels = renumber(labels)
-    sums = cluster_sums(matrix, labels)
-    count = sums.shape[1]
+    past = matrix[:0] if past is None else past
+    labels = renumber(np.r_[: past.shape[0], labels])[past.shape[0] :]
+    count = max(labels.max() + 1, past.shape[0])
+    sums, has_past = cluster_sums(matrix, labels, count), np.arange(count) < past.shape[0]
+    sums[:, : past.shape[0]] += past.T.toarray()
     slice_count = SLICES if sums.size < 4 * matrix.nnz else 2  # each slice costs a pass over `sums`
     cuts = np.unique(np.linspace(0, len(labels), slice_count + 1).astype(int))
     slices = [_Slice(matrix[start:end], labels[start:end], count) for start, end in pairwise(cuts)]
@@ -107,7 +113,7 @@ def _reassign(matrix: csr_array, labels: Labels, sweeps: int, gains: Gains) -> L
         for part in slices:
             now, best = part.labels, gains(part, sums).argmax(axis=1)
             staying = np.bincount(labels, minlength=count) - np.bincount(now[best != now], minlength=count)
-            rows = np.flatnonzero((best != now) & (staying[now] > 0))
+            rows = np.flatnonzero((best != now) & ((staying > 0) | has_past)[now])
             moving = part.documents[rows]
             np.subtract.at(sums.reshape(-1), flat_places(moving, now[rows], count), moving.data)
             np.add.at(sums.reshape(-1), flat_places(moving, best[rows], count), moving.data)

@@ -1,9 +1,9 @@
-"""`mftsc evaluate`: score a run against known classes."""
+"""`mftsc evaluate`: score a folder's listed assignments, or one run's, against known classes."""
 
 from mftsc_spark.commands.summary import evaluation
 from mftsc_spark.errors import UserError
 from mftsc_spark.report.record import Evaluation
-from mftsc_spark.spark.runs.stored_run import open_run
+from mftsc_spark.spark.runs.stored_run import open_run, read_assignments
 from mftsc_spark.spark.session import SparkSession
 from mftsc_spark.spark.tally import count_labels
 
@@ -12,9 +12,9 @@ def evaluate(spark: SparkSession, path: str, label: str) -> Evaluation:
     run = open_run(spark, path)
     if run.command == "mine":
         raise UserError(f"{path} holds term sets and no assignments. Give a `cluster` or `assign` run.")
-    source = run.record().input
+    source, assignments = run.record().input, read_assignments(spark, path)
     try:
-        counts = count_labels(run.frame("assignments"), source.renamed.get(label, label) if source else label)
+        counts = count_labels(assignments, source.renamed.get(label, label) if source else label)
     except UserError as error:
         raise UserError(f"{error} A run carries a column when given --label or --keep.") from None
     if result := evaluation(label, counts):

@@ -1,25 +1,21 @@
-"""What every run does: its record, its assignments, and the files that describe them."""
+"""What every run does: its record, and the files that describe its assignments."""
 
 import json
 import platform
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 
 import pyarrow as pa
 
 from mftsc_spark import __version__
-from mftsc_spark.commands import summary
 from mftsc_spark.errors import NO_ROWS, UserError
 from mftsc_spark.model import TopicModel
 from mftsc_spark.model_format import FORMAT_VERSION, parquet_bytes
-from mftsc_spark.report.branches import nested
 from mftsc_spark.report.page import render_page
 from mftsc_spark.report.record import RunRecord
-from mftsc_spark.settings.command_settings import AssignSettings, RunSettings
-from mftsc_spark.spark import tally
-from mftsc_spark.spark.assignment import write_assignments
+from mftsc_spark.settings.command_settings import RunSettings
 from mftsc_spark.spark.inputs.document_frame import DocumentFrame
 from mftsc_spark.spark.runs.pending_run import PendingRun
 from mftsc_spark.stages import stage
@@ -34,6 +30,18 @@ CLUSTERS = pa.schema(
     ]
 ).insert(0, pa.field("run_id", pa.string()))
 SUBTOPICS = CLUSTERS.insert(1, pa.field("subtopic_id", pa.int32()))
+TIMELINE = pa.schema([("cluster_id", pa.int32()), ("period", pa.date32()), ("rows", pa.int64())])
+ALERTS = pa.schema(
+    [
+        ("kind", pa.string()),
+        ("name", pa.string()),
+        ("terms", pa.list_(pa.string())),
+        ("cluster_id", pa.int32()),
+        ("rows", pa.int64()),
+        ("expected", pa.float64()),
+        ("examples", pa.list_(pa.struct([("id", pa.string()), ("text", pa.string())]))),
+    ]
+)
 _PASSWORD = re.compile(r"(?<=://)([^/@:\s\"]*):[^/@\s\"]*@")
 
 
@@ -57,39 +65,15 @@ def new_record(run: PendingRun, documents: DocumentFrame, settings: RunSettings)
         versions={"mftsc_spark": __version__, "format": FORMAT_VERSION, "spark": spark, "python": python},
         input=documents.record,
     )
-    return RunRecord(**json.loads(_PASSWORD.sub(r"\1:***@", json.dumps(record.as_json()))))
+    return RunRecord(**json.loads(without_passwords(json.dumps(record.as_json()))))
 
 
-def assign_and_count(
-    run: PendingRun, documents: DocumentFrame, model: TopicModel, settings: AssignSettings
-) -> tuple[list[Topic], RunRecord]:
-    """Write one row for each input row. Returns the topics with exact sizes, and the record so far."""
-    with stage("assign"):
-        write_assignments(documents, model.predictor, run.run_id, settings, str(run.path / "assignments"))
-    with stage("count"):
-        written, source = run.frame("assignments"), documents.record
-        cells = tally.count_cells(written)
-        topics, statuses = summary.with_counts(model.topics, cells), summary.statuses(cells)
-        require_rows(statuses, settings)
-        record = new_record(run, documents, settings).but(
-            rows=sum(statuses.values()),
-            counts_by_status=statuses,
-            separation=summary.separation(cells, model.record.expected_poor_fit_share),
-            fit=model.record,
-            tree=nested(model.tree, topics),
-        )
-        if source.label_column and source.columns.label:
-            counts = tally.count_labels(written, source.label_column)
-            record = record.but(evaluation=summary.evaluation(source.columns.label, counts))
-        if source.time_column:
-            days = tally.count_days(written, source.time_column, settings.date_order)
-            topics, periods = summary.with_timeline(topics, days)
-            record = record.but(timeline=periods)
-    return topics, record
+def without_passwords(text: str) -> str:
+    return _PASSWORD.sub(r"\1:***@", text)
 
 
-def require_rows(statuses: dict[str, int], settings: RunSettings) -> None:
-    if not any(statuses.values()):
+def require_rows(statuses: dict[str, int], settings: RunSettings, may_be_empty: bool = False) -> None:
+    if not (may_be_empty or any(statuses.values())):
         raise UserError(NO_ROWS)
     rows = sum(statuses.values()) - statuses["empty"] - statuses["unreadable"]
     if rows < settings.min_rows:
@@ -112,6 +96,8 @@ def publish_topics(
         write_table(run, "clusters", pa.Table.from_pylist(rows, CLUSTERS))
         parts = [row | subtopic for row in rows for subtopic in row["subtopics"]]
         write_table(run, "subtopics", pa.Table.from_pylist(parts, SUBTOPICS))
+        write_table(run, "timeline", _timeline(topics, record))
+        write_table(run, "alerts", _alerts(record))
         write_json(run, "clusters.json", clusters)
         (run.path / "report.html").write(render_page(topics, record.but(stage_seconds=seconds)).encode())
     return publish(run, documents, topics, record.but(stage_seconds=seconds), "report.html")
@@ -125,9 +111,29 @@ def publish(
     return Outcome(topics, record, str(run.path / to_open), documents.table.words)
 
 
+def write_model(run: PendingRun, model: TopicModel) -> None:
+    for name, data in model.stored.files().items():
+        (run.path / "model" / name).write(data)
+
+
 def write_table(run: PendingRun, name: str, table: pa.Table) -> None:
     (run.path / name / "part-00000.parquet").write(parquet_bytes(table))
 
 
 def write_json(run: PendingRun, name: str, value: object) -> None:
     (run.path / name).write(json.dumps(value, indent=1, ensure_ascii=False).encode() + b"\n")
+
+
+def _timeline(topics: list[Topic], record: RunRecord) -> pa.Table:
+    periods = list(map(date.fromisoformat, record.timeline.periods)) if record.timeline else []
+    ids = [topic.cluster_id for topic in topics for _ in periods]
+    rows = [count for topic in topics for count in topic.timeline]
+    return pa.table([ids, periods * len(topics), rows], schema=TIMELINE)
+
+
+def _alerts(record: RunRecord) -> pa.Table:
+    """An id is text here, so that every night's file has one schema."""
+    alerts = [alert.model_dump() for alert in record.alerts]
+    for example in (each for alert in alerts for each in alert["examples"] if each["id"] is not None):
+        example["id"] = str(example["id"])
+    return pa.Table.from_pylist(alerts, ALERTS)

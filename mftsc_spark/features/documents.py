@@ -21,6 +21,7 @@ class Status(IntEnum):
     TOO_LARGE = 3
     UNREADABLE = 4
     NO_TOPIC = 5
+    IGNORED = 6
 
 
 STATUS_NAMES = [status.name.lower() for status in Status]

@@ -71,13 +71,15 @@ def used_columns(matrix: csr_array) -> tuple[NDArray[np.intp], csr_array]:
     return columns, csr_array(entries, (matrix.shape[0], len(columns)))
 
 
-def strongest(matrix: csr_array, count: int) -> csr_array:
+def strongest(matrix: csr_array, count: int | NDArray[np.integer]) -> csr_array:
     """Each row's `count` largest entries, all positive; ties go to the earlier entry."""
     rows = entry_rows(matrix)
     # The bits of a positive float sort as the float does.
     keys = (rows.astype(np.int64) << 32) - matrix.data.astype(np.float32).view(np.int32)
     kept = np.zeros(matrix.nnz, bool)
-    kept[np.argsort(keys, kind="stable")] = np.arange(matrix.nnz) - matrix.indptr[rows] < count
+    kept[np.argsort(keys, kind="stable")] = (
+        np.arange(matrix.nnz) - matrix.indptr[rows] < np.broadcast_to(count, matrix.shape[0])[rows]
+    )
     return keep_entries(matrix, kept)
 
 
@@ -89,7 +91,7 @@ def membership(labels: Labels, count: int) -> csr_array:
 
 def members(labels: Labels, count: int | None = None) -> csr_array:
     """(clusters, members), for summing vectors."""
-    by_cluster = membership(labels, count or labels.max() + 1).T.tocsr()
+    by_cluster = membership(labels, labels.max() + 1 if count is None else count).T.tocsr()
     return with_values(by_cluster, by_cluster.data)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,8 +24,8 @@ from mftsc_spark.features.sample import Sample
 from mftsc_spark.features.vectors import Vectors
 from mftsc_spark.features.vocabulary import UNKNOWN, Columns, Features, Vocabulary
 from mftsc_spark.settings.fit_settings import FitSettings
-from mftsc_spark.text.lexicon import is_topical
-from mftsc_spark.text.tokenizer import TermCounts, Tokenizer, commonest_forms
+from mftsc_spark.text.lexicon import Token, is_topical
+from mftsc_spark.text.tokenizer import TermCounts, TokenizedTexts, Tokenizer, commonest_forms
 
 TINY_CORPUS = 300  # texts; so few cannot spare even the terms that occur once
 SHORT_TEXT = 40  # terms; in longer texts, stop-word features add style and not subject
@@ -47,6 +48,22 @@ class TrainingSet:
     of_sample: Labels  # the document of each of the sample's texts; -1 for one with no terms
     fewest_rows: int  # that must have a word for it to be stored
     words: frozenset[str]  # those that enough rows have, in lower case
+
+    @classmethod
+    def of(
+        cls,
+        vocabulary: Vocabulary,
+        features: Features,
+        sample: Sample,
+        fewest_rows: int,
+        words: frozenset[str],
+    ) -> Self:
+        """From the `features` of each of the sample's texts."""
+        first, document = _distinct(features.counts, vocabulary.is_topical)
+        rows = np.bincount(document + 1, sample.rows, len(first) + 1)[1:].astype(float)
+        weights = np.bincount(document + 1, sample.documents.weights, len(first) + 1)[1:].astype(np.int64)
+        documents = replace(sample.documents.take(first), weights=weights)
+        return cls(vocabulary, documents, features.take(first), rows, sample, document, fewest_rows, words)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -74,13 +91,21 @@ class TrainingSet:
 
 
 def encode(
-    sample: Sample, tokenizer: Tokenizer, settings: FitSettings, required: Sequence[str]
+    sample: Sample,
+    tokenizer: Tokenizer,
+    settings: FitSettings,
+    required: Sequence[str],
+    *,
+    may_be_few: bool = False,
 ) -> TrainingSet:
-    """Over the commonest terms and those `required`. Terms of one row count only where too few are shared."""
+    """Over the commonest terms and those `required`. Terms of one row count only where too few are shared.
+
+    The documents `may_be_few`er than k on a night that continues earlier topics.
+    """
     k, fewest_rows, copies = settings.k or 1, settings.fewest_rows, sample.documents.weights
     tokenizer = replace(tokenizer, detailed=True)
     tokenized = tokenizer.tokenize(sample.documents.texts)
-    spellings = {token: rows for token, rows in tokenized.holders(copies).items() if rows >= fewest_rows}
+    spellings = stored_spellings(tokenized, sample, fewest_rows)
     forms, words = commonest_forms(spellings), frozenset(word for _, word in spellings)
     if not any(map(is_topical, forms)):
         raise UserError(NO_WORDS if settings.quotes else NO_SHARED_WORDS)
@@ -91,17 +116,11 @@ def encode(
         topical, raw = np.array(list(map(is_topical, terms))), tokenized.count_over(Columns(terms))
         judged = raw[_distinct(raw, topical)[0]] if settings.clean else raw[:0]
         boilerplate = find_boilerplate(judged, topical)
-        counts = without_boilerplate(raw, boilerplate, topical)
-        first, document = _distinct(counts, topical)
-        features = Features(raw, counts).take(first)
-
-        idf = inverse_frequencies(features.counts) * topical
+        features = Features(raw, without_boilerplate(raw, boilerplate, topical))
+        idf = inverse_frequencies(features.counts[_distinct(features.counts, topical)[0]]) * topical
         written = tuple(forms.get(term, term) for term in terms)
         vocabulary = Vocabulary(tokenizer.pinned(tokenized, terms, words), terms, written, idf, boilerplate)
-        rows = np.bincount(document + 1, sample.rows, len(first) + 1)[1:].astype(float)
-        weights = np.bincount(document + 1, copies, len(first) + 1)[1:].astype(np.int64)
-        documents = replace(sample.documents.take(first), weights=weights)
-        return TrainingSet(vocabulary, documents, features, rows, sample, document, fewest_rows, words)
+        return TrainingSet.of(vocabulary, features, sample, fewest_rows, words)
 
     frequencies = _frequencies(tokenized.count(), copies)
     storable = (term for term in frequencies if term in forms)
@@ -111,12 +130,20 @@ def encode(
         if len(training) >= k and 2 * training.rows.sum() > sample.rows.sum():
             return training
     training = over(commonest)
-    if len(training) < k:
+    if len(training) < (1 if may_be_few else k):
         raise UserError(
             f"-k is {k}, but the input has only {len(training):,} distinct "
             f"document{'s' * (len(training) > 1)} with usable words. Lower -k, or leave it out."
         )
     return training
+
+
+def stored_spellings(tokenized: TokenizedTexts, sample: Sample, fewest_rows: int) -> dict[Token, int]:
+    return {
+        token: rows
+        for token, rows in tokenized.holders(sample.documents.weights).items()
+        if rows >= fewest_rows
+    }
 
 
 def _frequencies(found: TermCounts, copies: NDArray[np.int64]) -> dict[str, float]:

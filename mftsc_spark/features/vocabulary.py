@@ -12,7 +12,7 @@ from mftsc_spark.features.boilerplate import without_boilerplate
 from mftsc_spark.features.documents import Documents
 from mftsc_spark.features.matrices import Floats, Labels
 from mftsc_spark.text.lexicon import is_topical
-from mftsc_spark.text.tokenizer import Tokenizer
+from mftsc_spark.text.tokenizer import TokenizedTexts, Tokenizer
 
 UNKNOWN = ""  # the first term: it counts every topical term that the vocabulary lacks
 STOP_WORD_WEIGHT = 0.25  # "not" or "why" may tip a short text, but must not outweigh what it is about
@@ -48,8 +48,15 @@ class Vocabulary:
     boilerplate: csr_array  # (passages, terms) counts, taken off the documents that hold them
 
     def encode(self, documents: Documents) -> Features:
-        counts = self.tokenizer.tokenize(documents.texts).count_over(self.columns)
+        return self.features(self.tokenizer.tokenize(documents.texts))
+
+    def features(self, tokenized: TokenizedTexts) -> Features:
+        counts = tokenized.count_over(self.columns)
         return Features(counts, without_boilerplate(counts, self.boilerplate, self.is_topical))
+
+    def places_of(self, other: "Vocabulary") -> Labels:
+        """The column here of each of the other's terms, or -1."""
+        return np.array([self.columns.get(term, -1) for term in other.terms])
 
     @cached_property
     def columns(self) -> Columns:

@@ -71,17 +71,20 @@ class Rule(ABC):
 
 @dataclass(frozen=True)
 class RuleClassifier(Classifier):
-    """The rule decides. Likelihoods give the score, and place what the rule cannot."""
+    """The rule decides. Likelihoods give the score, place what the rule cannot, and draw rows to a lesson."""
 
     rule: Rule
     columns: Labels  # of the rule's terms in the vocabulary
 
     def choose(self, likelihoods: Floats, features: Features) -> Labels:
         scores = self.rule.scores(features.raw_counts[:, self.columns])
-        return np.where(scores.max(axis=1) > -np.inf, scores.argmax(axis=1), likelihoods.argmax(axis=1))
+        likeliest = likelihoods.argmax(axis=1)
+        decides = (scores.max(axis=1) > -np.inf) & (likeliest < scores.shape[1])
+        return np.where(decides, scores.argmax(axis=1), likeliest)
 
     def deciding_weights(self, terms: NDArray[np.integer]) -> Floats:
-        return members(self.columns, len(self.is_known))[terms] @ self._term_weights
+        own = members(self.columns, len(self.is_known))[terms] @ self._term_weights
+        return np.hstack([own, self.likelihoods.table(terms)[:, own.shape[1] :]])
 
     @cached_property
     def _term_weights(self) -> Floats:

@@ -33,8 +33,8 @@ class Examples:
 
     @classmethod
     def of(cls, predictor: Predictor, documents: Documents) -> Self:
-        features = predictor.vocabulary.encode(documents)
-        return cls(predictor, documents, features.counts, predictor.predict(features))
+        features, found = predictor.read(documents)
+        return cls(predictor, documents, features.counts, found)
 
     def added_to(self, topics: list[Topic]) -> list[Topic]:
         found, ids = self.found, self.predictor.cluster_ids.tolist()
@@ -44,17 +44,15 @@ class Examples:
             key: (self._typical(rows, vectors), self._borderline(rows, vectors))
             for key, rows in zip(ids, groups, strict=True)
         }
-        quotes, quoted = self._quotes(np.concatenate([rows for pair in chosen.values() for rows in pair])), []
+        quotes, added = self._quotes(np.concatenate([rows for pair in chosen.values() for rows in pair])), []
         for topic in topics:
             typical, borderline = chosen[topic.cluster_id]
             near = [quotes[row].but(runner_up_id=ids[found.runner_up[row]]) for row in borderline]
-            quoted.append(topic.but(examples=[quotes[row] for row in typical], borderline=near))
-        return quoted
+            added.append(topic.but(examples=[quotes[row] for row in typical], borderline=near))
+        return added
 
     def _typical(self, rows: Labels, vectors: csr_array) -> Labels:
-        own = vectors[rows]
-        centre = own.T @ np.sqrt(self.documents.weights[rows], dtype=np.float32)
-        return _distinct(rows, vectors, -(own @ centre) * (1 + self.found.score[rows]), TYPICAL)
+        return typical(rows, vectors, self.documents.weights, 1 + self.found.score[rows], TYPICAL)
 
     def _borderline(self, rows: Labels, vectors: csr_array) -> Labels:
         runner_up, score = self.found.runner_up, self.found.score
@@ -64,17 +62,10 @@ class Examples:
     def _quotes(self, rows: Labels) -> dict[int, Example]:
         vocabulary, found, documents = self.predictor.vocabulary, self.found, self.documents.take(rows)
         own = vocabulary.tokenizer.own_words(documents.texts)
-        # Once its markup and entities are gone, a text may show a secret that they hid.
-        texts = masked(
-            pa.array([" ".join(plain_text(text).split()) for text in own.to_pylist()], pa.string())
-        )
-        deciding = self.predictor.deciding_terms(
-            self.counts[rows], found.cluster[rows], found.runner_up[rows]
-        )
+        deciding = self.predictor.deciding_terms(self.counts[rows], found, rows)
         readers, languages = Reader.each_language(vocabulary), vocabulary.tokenizer.language_of_each(own)
-        ids, quotes = _quotable_ids(documents), {}
-        for place, (row, whole) in enumerate(zip(rows.tolist(), texts.to_pylist(), strict=True)):
-            text = whole if len(whole) <= QUOTED_LETTERS else whole[:QUOTED_LETTERS].rstrip() + "…"
+        ids, quotes = quotable_ids(documents), {}
+        for place, (row, text) in enumerate(zip(rows.tolist(), quoted(own), strict=True)):
             columns = deciding.indices[deciding.indptr[place] : deciding.indptr[place + 1]]
             matched = readers[languages[place]].occurrences(
                 {vocabulary.terms[each] for each in columns}, text
@@ -83,6 +74,25 @@ class Examples:
                 id=ids[place], text=with_placeholders(text), score=found.score[row], matched_terms=matched
             )
         return quotes
+
+
+def typical(
+    rows: Labels, vectors: csr_array, copies: NDArray[np.int64], worth: NDArray | int, count: int
+) -> Labels:
+    """Those of the `rows` that are nearest their centre, each times its `worth`, and unlike each other."""
+    own = vectors[rows]
+    return _distinct(rows, vectors, -(own @ (own.T @ np.sqrt(copies[rows], dtype=np.float32))) * worth, count)
+
+
+def quoted(own_words: pa.Array) -> list[str]:
+    # Once its markup and entities are gone, a text may show a secret that they hid.
+    texts = masked(
+        pa.array([" ".join(plain_text(text).split()) for text in own_words.to_pylist()], pa.string())
+    )
+    return [
+        text if len(text) <= QUOTED_LETTERS else text[:QUOTED_LETTERS].rstrip() + "…"
+        for text in texts.to_pylist()
+    ]
 
 
 def _distinct(rows: Labels, vectors: csr_array, order: NDArray, count: int) -> Labels:
@@ -95,7 +105,7 @@ def _distinct(rows: Labels, vectors: csr_array, order: NDArray, count: int) -> L
     return rows[kept]
 
 
-def _quotable_ids(documents: Documents) -> list[int | str | None]:
+def quotable_ids(documents: Documents) -> list[int | str | None]:
     """Some systems know a row by its writer's address."""
     ids = documents.ids.cast(pa.string())
     return [

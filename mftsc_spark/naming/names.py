@@ -17,7 +17,7 @@ from mftsc_spark.naming.phrases import Contrast, Siblings
 from mftsc_spark.naming.reader import Reader, Reading
 from mftsc_spark.text.privacy import without_cut_end
 from mftsc_spark.topics.known import History
-from mftsc_spark.topics.name import PERSON, Name
+from mftsc_spark.topics.name import Name
 from mftsc_spark.topics.tree import Level, Node, TopicTree
 
 READ_LETTERS, ALL_LETTERS = 700, 3_000_000  # of each text, and of all; these bound the time
@@ -47,14 +47,19 @@ class Naming:
         self._weights = rows * sizes[self._subtopics] / np.bincount(self._subtopics, rows)[self._subtopics]
         self._term_rates = self._phrasebook.terms_held.T @ self._weights
 
-    def names(self, tree: TopicTree, terms: dict[int, list[str]]) -> dict[int, Name]:
-        """By id, as are `terms`. Siblings' names differ, and none is that of a topic above or below it."""
+    def names(self, tree: TopicTree, terms: dict[int, list[str]], given: Iterable[str]) -> dict[int, Name]:
+        """By id, as are `terms`. Siblings' names differ, and none is that of a topic above or below it.
+
+        No topic has one of those that people have `given`.
+        """
         all_themes, all_topics, all_subtopics = tree.levels
         theme_of, topic_of = tree.parents(Level.TOPIC), tree.parents(Level.SUBTOPIC)
         topics, everything = topic_of[self._subtopics], np.arange(len(self._subtopics))
         themes = {each: all_themes[each] for each in np.flatnonzero(np.bincount(theme_of) > 1).tolist()}
         above = {self._key(theme.name.text) for theme in themes.values()}
-        names = self._of_siblings(dict(enumerate(all_topics)), everything, topics, terms, set(), above)
+        names = self._of_siblings(
+            dict(enumerate(all_topics)), everything, topics, terms, set(map(self._key, given)), above
+        )
         keys = [self._key(names[node.id].text) for node in all_topics]
         for topic, key in enumerate(keys):
             nodes = {each: all_subtopics[each] for each in np.flatnonzero(topic_of == topic).tolist()}
@@ -62,6 +67,17 @@ class Naming:
                 texts = np.flatnonzero(topics == topic)
                 names |= self._of_siblings(nodes, texts, self._subtopics[texts], terms, {key})
         return names | self._of_siblings(themes, everything, theme_of[topics], terms, set(keys))
+
+    def of_groups(self, terms: list[list[str]], taken: Iterable[str] = ()) -> list[str]:
+        """For the first subtopics, which have these `terms` and are in no tree."""
+        nodes, texts = (
+            {n: Node(id=n, parent=None) for n in range(len(terms))},
+            np.arange(len(self._subtopics)),
+        )
+        names = self._of_siblings(
+            nodes, texts, self._subtopics, dict(enumerate(terms)), set(map(self._key, taken))
+        )
+        return [names[number].text for number in nodes]
 
     def _of_siblings(
         self,
@@ -84,18 +100,15 @@ class Naming:
             found = candidate_names(contrasts[node.id], terms[node.id], fewest_rows)
             return (text for text in found if self._key(text) not in taken)
 
-        def claim(node: Node) -> tuple[bool, float]:
-            """A person's name is first to be taken, then that of the node that it suits best."""
-            worths = (phrase.worth for phrase in contrasts[node.id].phrases)
-            return node.name.author == PERSON, max(worths, default=0)
+        def claim(node: Node) -> float:
+            """A name goes first to the node that it suits best."""
+            return max((phrase.worth for phrase in contrasts[node.id].phrases), default=0)
 
         by_claim = sorted(nodes.values(), key=claim, reverse=True)
         for node in by_claim:
             name, key = node.name, self._key(node.name.text)
             is_free = name.text and key not in taken
-            if name.author == PERSON or (
-                is_free and self._lasts(name, contrasts[node.id], next(candidates(node)))
-            ):
+            if is_free and self._lasts(name, contrasts[node.id], next(candidates(node))):
                 names[node.id] = name
                 taken |= {key, self._key(name.replaces)}
         taken.update(reserved)
@@ -130,8 +143,6 @@ def without_erased_names(history: History, training: TrainingSet) -> History:
 
 def _is_storable(name: Name, training: TrainingSet) -> bool:
     """False once a word that it took from the rows has left them, or has become a stop word."""
-    if name.author == PERSON:
-        return True
     tokenizer = training.vocabulary.tokenizer
     quoted = [*tokenizer.words(name.ours), *name.quoted_words]
     has_stop_word = any(map(tokenizer.is_unwanted, tokenizer.words(name.text)))

@@ -29,7 +29,7 @@ def sets_by_cluster(
         return chosen
     sets = term_sets.matrix[:MOST_CONSIDERED]
     holders = scale_rows(containing(training.features.raw_counts, sets), training.rows)
-    inside = (members(cluster, k) @ holders).toarray()
+    inside = (members(cluster + 1, k + 1)[1:] @ holders).toarray()
     owner, most = inside.argmax(axis=0), inside.max(axis=0)
     worth = most**2 / inside.sum(axis=0).clip(1) * np.diff(sets.indptr)
     for number in np.argsort(-worth, kind="stable")[: (worth > 0).sum()].tolist():

@@ -23,7 +23,9 @@ def joined_name(topics: list[Topic]) -> str:
     return " / ".join(topic.name.split(", ")[0] for topic in largest)
 
 
-def nested(tree: TopicTree, topics: list[Topic]) -> Branch:
+def nested(tree: TopicTree, topics: list[Topic]) -> Branch | None:
+    if not topics:  # all are ignored
+        return None
     by_id, names, k = {topic.cluster_id: topic for topic in topics}, tree.names, len(topics)
     below = [[by_id[node.id]] for node in tree.levels[Level.TOPIC]]
     for left, right in tree.merges:

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+import shlex
 from functools import cache
 from importlib.resources import files
 
@@ -16,7 +17,17 @@ from mftsc_spark.report.ranking import RankedTopic, moving, ranked
 from mftsc_spark.report.record import RunRecord
 from mftsc_spark.report.treemap import lay_out
 from mftsc_spark.report.trends import Timeline, timeline_of
-from mftsc_spark.report.wording import STATUS_MEANINGS, counted, percent, plain, ratio, tally
+from mftsc_spark.report.wording import (
+    EDIT_STATES,
+    STATUS_MEANINGS,
+    change_word,
+    circumstances,
+    counted,
+    percent,
+    plain,
+    ratio,
+    tally,
+)
 from mftsc_spark.topics.topic import Topic
 
 MOST_LINES = 6  # in the chart of topics over time
@@ -73,10 +84,14 @@ def _template() -> Template:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters.update(
+        circumstances=circumstances,
+        change_word=change_word,
         counted=counted,
         highlight=highlight,
+        quoted=shlex.quote,
         number="{:,}".format,
         percent=percent,
+        plain=plain,
         setting=_setting,
         tally=tally,
     )
@@ -85,6 +100,7 @@ def _template() -> Template:
     scripts = [path.read_text("utf-8") for path in (static / "page.js", chart_js, static / "charts.js")]
     environment.globals.update(
         ratio=ratio,
+        edit_states=EDIT_STATES,
         status_meanings=STATUS_MEANINGS,
         styles=Markup((static / "report.css").read_text("utf-8")),
         scripts=[Markup(script) for script in scripts],

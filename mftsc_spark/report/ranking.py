@@ -16,14 +16,16 @@ class RankedTopic(Topic):
 
 def ranked(topics: list[Topic], timeline: Timeline | None) -> list[RankedTopic]:
     assigned = sum(topic.size for topic in topics)
-    return [
+    trends = timeline.trends if timeline else [None] * len(topics)
+    shown = [
         RankedTopic(
             **dict(topic.but(name=plain(topic.name), subtopics=_shown(topic.subtopics))),
             share=ratio(topic.size, assigned),
-            trend=timeline.trend(topic.timeline) if timeline else None,
+            trend=trend,
         )
-        for topic in sorted(topics, key=lambda topic: (-topic.size, topic.cluster_id))
+        for topic, trend in zip(topics, trends, strict=True)
     ]
+    return sorted(shown, key=lambda topic: (-topic.size, topic.cluster_id))
 
 
 def moving(topics: list[RankedTopic], direction: str) -> list[RankedTopic]:

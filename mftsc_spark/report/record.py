@@ -1,14 +1,17 @@
 """run.json. With the topics, it is all that the report reads."""
 
+from datetime import date
 from typing import Self
 
 from pydantic import ConfigDict, JsonValue
 
+from mftsc_spark.alerts.alert import Alert
 from mftsc_spark.clustering.evaluation import Scores
 from mftsc_spark.records import Record
 from mftsc_spark.report.branches import Branch
 from mftsc_spark.termsets.mined import MiningRecord
 from mftsc_spark.topics.changes import Changes
+from mftsc_spark.topics.guidance.listed import ListedEdit
 
 LEAST_POOR_FITS = 10  # fewer documents than this prove nothing about the model
 
@@ -61,6 +64,8 @@ class InputRecord(Layout):
     renamed: dict[str, str] = {}
     label_column: str | None = None  # its name in the assignments
     time_column: str | None = None
+    date_order: str | None = None  # where the dates' spelling leaves it open
+    keeps_all: bool = False  # the assignments have every column
 
 
 class FitRecord(Record):
@@ -112,12 +117,27 @@ class Periods(Record):
     undated: int
 
 
+class Whole(Record):
+    """An update's rows together with those of the runs that it adds to, under today's topics."""
+
+    runs: int
+    rows: int
+    counts_by_status: dict[str, int]
+
+
+class Redrawing(Record):
+    """When a topic was last born, taught or robbed of rows. Its counts from before then are not compared."""
+
+    run_id: str
+    after: date | None  # the last day before that run
+
+
 class Lineage(Record):
     """The line of runs that share cluster ids."""
 
     id: str
     new_cluster_ids: list[int]
-    new_node_ids: list[int] = []  # those of themes and subtopics
+    first_id: int | None = None  # the first that it was free to give out
     next_cluster_id: int
 
 
@@ -136,13 +156,25 @@ class RunRecord(Record):
     separation: Separation | None = None
     evaluation: Evaluation | None = None
     timeline: Periods | None = None
+    last_day: date | None = None  # with --time; the next `cluster` takes later rows as new
+    whole: Whole | None = None
+    redrawn: dict[int, Redrawing] = {}  # by topic, since the last `cluster`
+    alerts: list[Alert] = []
     mining: MiningRecord | None = None
     fit: FitRecord | None = None
     tree: Branch | None = None
     stage_seconds: dict[str, float] = {}
     lineage: Lineage | None = None
     changes: Changes | None = None
+    edits: list[ListedEdit] = []
+    edited_in: str | None = None  # the folder whose topics.toml corrects these topics
     model: str | None = None  # the checksum of the one that `assign` used
+
+    @property
+    def date_order(self) -> str | None:
+        """As found, or else as given."""
+        given = self.settings.get("date_order")
+        return (self.input.date_order if self.input else None) or (str(given) if given else None)
 
     @property
     def needs_refit(self) -> bool:

@@ -1,4 +1,4 @@
-"""The table of topics that ends a run."""
+"""The table of topics, the alerts and the closing lines that end a run."""
 
 from collections.abc import Mapping
 
@@ -11,12 +11,13 @@ from rich.text import Text
 from mftsc_spark.report.ranking import RankedTopic, ranked
 from mftsc_spark.report.record import RunRecord
 from mftsc_spark.report.trends import timeline_of
-from mftsc_spark.report.wording import counted, percent, plain, tally
+from mftsc_spark.report.wording import EDIT_STATES, circumstances, counted, percent, plain, tally
 from mftsc_spark.topics.detail import Detail
 from mftsc_spark.topics.topic import Topic
 
 MOST_ROWS = 30
 MOST_TERMS = 6
+MOST_ALERTS = 10
 WIDTH_FOR_TERMS = 100
 PIPE_WIDTH = 120  # a log has no width of its own
 
@@ -33,7 +34,16 @@ def print_run(found: list[Topic], run: RunRecord) -> None:
         console.width = PIPE_WIDTH
     topics = ranked(found, timeline_of(found, run))
     console.print(Padding(_table(topics[:MOST_ROWS], wide=console.width >= WIDTH_FOR_TERMS), (1, 0)))
+    _print_alerts(console, run)
     console.print(Text("\n".join(_summary(found, topics, run))))
+
+
+def print_edit(before: list[Topic], after: list[Topic]) -> None:
+    had, has = ({topic.cluster_id: plain(topic.name) for topic in each} for each in (before, after))
+    lines = [f"- {key} {name}" for key, name in had.items() if has.get(key) != name]
+    lines += [f"+ {key} {name}" for key, name in has.items() if had.get(key) != name]
+    lines.append(f"Saved in topics.toml: {counted(len(has), 'topic')} for `assign` and for the next run.")
+    Console(highlight=False).out("\n".join(lines))
 
 
 def print_encodings(words: Mapping[str, str]) -> None:
@@ -43,6 +53,22 @@ def print_encodings(words: Mapping[str, str]) -> None:
             Console(highlight=False).out(
                 f'Read as {encoding}, which gives "{plain(word)}". If that is misspelt, pass --encoding.'
             )
+
+
+def _print_alerts(console: Console, run: RunRecord) -> None:
+    for alert in run.alerts[:MOST_ALERTS]:
+        rows = f": {counted(alert.rows, 'row')}{circumstances(alert)}"
+        console.print(
+            Text.assemble((f"Alert, {alert.kind}: ", "bold red"), (plain(alert.name), "bold"), rows)
+        )
+        details = [f"Terms: {', '.join(alert.terms[:MOST_TERMS])}"]
+        details += [f'"{each.text}"' for each in alert.examples[:2] if run.settings.get("quotes", True)]
+        for line in details:
+            console.print(Text(f"  {plain(line)}", "dim"), no_wrap=True, overflow="ellipsis")
+    if hidden := run.alerts[MOST_ALERTS:]:
+        console.out(f"The report has {counted(len(hidden), 'more alert')}.")
+    if run.alerts:
+        console.line()
 
 
 def _table(topics: list[RankedTopic], *, wide: bool) -> Table:
@@ -73,11 +99,14 @@ def _summary(found: list[Topic], topics: list[RankedTopic], run: RunRecord) -> l
     if hidden := topics[MOST_ROWS:]:
         lines.append(f"The report also lists {counted(len(hidden), 'smaller topic')}.")
     line = f"{counted(sum(topic.size for topic in topics), 'document')} in {counted(len(topics), 'topic')}"
-    statuses = run.counts_by_status.items()
-    if others := [f"{count:,} {status}" for status, count in statuses if count and status != "assigned"]:
-        line += f"; without a topic: {', '.join(others)}"
-    lines.append(f"{line}.")
+    if whole := run.whole:
+        lines.append(f"This update added {counted(run.rows, 'row')}{_without_topic(run.counts_by_status)}.")
+        line = f"In all {whole.runs:,} runs, {line}"
+    lines.append(f"{line}{_without_topic((whole or run).counts_by_status)}.")
     lines += _other_levels(found, run)
+    for state, why in EDIT_STATES.items():
+        if edits := [f"{each.id} ({', '.join(each.says)})" for each in run.edits if each.state == state]:
+            lines.append(f"Edits {state}, since {why}: {'; '.join(edits)}.")
     if run.changes:
         lines.append(f"Since the last run: {tally(run.changes) or 'no change'}.")
     if scores := run.evaluation:
@@ -91,6 +120,11 @@ def _summary(found: list[Topic], topics: list[RankedTopic], run: RunRecord) -> l
             f"{percent(fits.expected_poor_fit_share)} was expected. It is time to cluster again."
         )
     return lines
+
+
+def _without_topic(statuses: Mapping[str, int]) -> str:
+    others = [f"{count:,} {status}" for status, count in statuses.items() if count and status != "assigned"]
+    return f"; without a topic: {', '.join(others)}" if others else ""
 
 
 def _other_levels(topics: list[Topic], run: RunRecord) -> list[str]:

@@ -1,17 +1,20 @@
-"""Which topics are rising or falling. Shares are compared, so a part-filled last period does not mislead."""
+"""Which topics are rising or falling, against those that are steady. See docs/trends.md."""
 
 import math
+from bisect import bisect_right
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 
+import numpy as np
+
 from mftsc_spark.report.record import RunRecord
 from mftsc_spark.report.wording import ratio
+from mftsc_spark.topics.steady import FALSE_ALARM_RATE, Comparison, spread_of
 from mftsc_spark.topics.topic import Topic
 
 RECENT_SHARE = 0.2  # "recent" is the fewest last periods that hold this share of the dated documents
-LEAST_CHANGE = 1.5  # a share must be multiplied or divided by this much to be worth a reader's time
-FALSE_ALARM_RATE = 0.05  # for all of a report's topics together
+LEAST_CHANGE = 1.5  # rows must be multiplied or divided by this much to be worth a reader's time
 SPARKLINE_POINTS = 24
 
 
@@ -31,6 +34,7 @@ class Timeline:
     unit: str
     periods: list[str]
     counts: list[list[int]]  # (topics, periods)
+    starts: list[int]  # for each topic: from this period on, its rows were chosen in the same way
 
     @cached_property
     def totals(self) -> list[int]:
@@ -51,18 +55,39 @@ class Timeline:
             missing -= self.totals[first]
         return first if any(self.totals[:first]) else 0
 
-    def trend(self, counts: list[int]) -> Trend | None:
-        first = self.first_recent
-        if not first:
-            return None
-        before, after = sum(counts[:first]), sum(counts[first:])
-        all_before, all_after = sum(self.totals[:first]), sum(self.totals[first:])
-        earlier, recent = before / all_before, after / all_after
-        large = max(earlier, recent) >= LEAST_CHANGE * min(earlier, recent)
-        beyond_chance = _p_value(before, all_before, after, all_after) < FALSE_ALARM_RATE / len(self.counts)
-        if not (large and beyond_chance):
-            return Trend(earlier, recent, "steady")
-        return Trend(earlier, recent, "rising" if recent > earlier else "falling")
+    @cached_property
+    def trends(self) -> list[Trend | None]:
+        """For each topic. One with no earlier rows of its own kind has none."""
+        found: dict[int, Trend] = {}
+        for start in sorted(set(self.starts), reverse=True):
+            if any(self.totals[start : self.first_recent]):
+                found |= self._trends_from(start)
+        return [found.get(number) for number in range(len(self.counts))]
+
+    def _trends_from(self, start: int) -> dict[int, Trend]:
+        """Of the topics whose counts can be compared from this period on."""
+        numbers = [number for number, own in enumerate(self.starts) if own <= start]
+        counts = np.array(self.counts, float)[numbers]
+        old, new = counts[:, start : self.first_recent], counts[:, self.first_recent :]
+        periods = [max(each.any(axis=0).sum(), 1) for each in (old, new)]
+        before, after = old.sum(axis=1), new.sum(axis=1)
+        compared = Comparison.of(before, after, periods[1] / periods[0])
+        volumes = [Comparison.of(before, each, 1 / periods[0]).scale * each.any() for each in old.T]
+        spread = spread_of(old, np.broadcast_to(volumes, old.shape)) * (1 / periods[0] + 1 / periods[1])
+        chance = FALSE_ALARM_RATE / (2 * len(self.counts))
+        directions = np.select(
+            [compared.rises(LEAST_CHANGE, chance, spread), compared.falls(LEAST_CHANGE, chance, spread)],
+            ["rising", "falling"],
+            "steady",
+        )
+        all_before, all_after = (
+            sum(self.totals[start : self.first_recent]),
+            sum(self.totals[self.first_recent :]),
+        )
+        return {
+            number: Trend(before[at] / all_before, after[at] / all_after, str(directions[at]))
+            for at, number in enumerate(numbers)
+        }
 
     def sparkline(self, counts: list[int]) -> str:
         """SVG points of a topic's share over time, in a box 100 wide and 20 high."""
@@ -81,17 +106,8 @@ def timeline_of(topics: list[Topic], run: RunRecord) -> Timeline | None:
     counts = [topic.timeline for topic in topics]
     if not run.timeline or not any(map(any, counts)):
         return None
-    return Timeline(run.timeline.unit, run.timeline.periods, counts)
-
-
-def _p_value(before: int, all_before: int, after: int, all_after: int) -> float:
-    """The G-test that two shares are the same."""
-    pooled = (before + after) / (all_before + all_after)
-    cells = [
-        (before, all_before * pooled),
-        (after, all_after * pooled),
-        (all_before - before, all_before * (1 - pooled)),
-        (all_after - after, all_after * (1 - pooled)),
-    ]
-    half_g = sum(seen * math.log(seen / expected) for seen, expected in cells if seen)
-    return math.erfc(math.sqrt(max(half_g, 0)))
+    periods = run.timeline.periods
+    starts = {
+        key: bisect_right(periods, each.after.isoformat()) for key, each in run.redrawn.items() if each.after
+    }
+    return Timeline(run.timeline.unit, periods, counts, [starts.get(each.cluster_id, 0) for each in topics])

@@ -2,6 +2,7 @@
 
 import re
 
+from mftsc_spark.alerts.alert import Alert
 from mftsc_spark.topics.changes import Changes
 
 _ESCAPE_SEQUENCE = re.compile(r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)")
@@ -14,8 +15,13 @@ STATUS_MEANINGS = {
     "empty": "no text",
     "no_known_terms": "none of the words that the topics use",
     "no_topic": "unlike everything that the topics were found in",
+    "ignored": "in a topic that people have ignored",
     "too_large": "text over the size limit",
     "unreadable": "could not be read",
+}
+EDIT_STATES = {  # why an edit has no effect
+    "waiting": "a topic that they name has no rows in this run",
+    "set aside": "they name the ids of another line of runs, as before --fresh",
 }
 
 
@@ -40,8 +46,21 @@ def percent(share: float) -> str:
 
 
 def tally(changes: Changes) -> str:
-    """The changes since the last run, such as "2 new, 1 gone"."""
-    return ", ".join(f"{len(items)} {kind}" for kind, items in changes if items)
+    """The changes since the last run, such as "2 new, 1 dormant"."""
+    return ", ".join(f"{len(items)} {change_word(kind)}" for kind, items in changes if items)
+
+
+def change_word(kind: str) -> str:
+    return "dormant" if kind == "gone" else kind
+
+
+def circumstances(alert: Alert) -> str:
+    """What follows an alert's rows: when, and against how many."""
+    days = [f"{day.day} {day:%b} {day.year}" for day in dict.fromkeys(alert.days or ())]
+    when = ("", " on {}", " from {} to {}")[len(days)].format(*days)
+    if not (expected := round(alert.expected)):
+        return f"{when}, where hardly any were expected."
+    return f"{when}, where about {expected:,} {'was' if expected == 1 else 'were'} expected."
 
 
 def counted(count: int, noun: str) -> str:

@@ -66,12 +66,27 @@ class RunSettings(SparkSettings, InputSettings, OutputSettings):
 
 class AssignSettings(AssignmentSettings, RunSettings):
     quotes: bool = FitSettings.model_fields["quotes"]  # type: ignore[assignment]
+    alert_rows: int = Field(5, ge=3, description="The fewest new rows that make an alert.")
 
 
 class ClusterSettings(FitSettings, AssignSettings):
+    topics: str | None = Field(
+        None, description="A file like topics.toml, such as your own list of topics. It joins the folder's."
+    )
     namer: str | None = Field(
         None, description="Your own function to name a topic from its terms and examples, as module:function."
     )
+
+
+class UpdateSettings(AssignSettings):
+    namer: str | None = ClusterSettings.model_fields["namer"]  # type: ignore[assignment]
+
+    @field_validator("fresh")
+    @classmethod
+    def _continues(cls, fresh: bool) -> bool:
+        if fresh:
+            raise ValueError("an update always continues. Start over with `mftsc cluster --fresh`")
+        return fresh
 
 
 class MineSettings(TermSetSettings, RunSettings):

@@ -1,19 +1,24 @@
 """Assign every row in one distributed pass: the bridge that the commands and `transform` share."""
 
 from collections.abc import Iterator
+from functools import partial
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+from numpy.typing import NDArray
+from pyspark import Accumulator, AccumulatorParam
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
+from mftsc_spark.alerts.night import Night
 from mftsc_spark.features.documents import Status
 from mftsc_spark.settings.assignment_settings import AssignmentSettings
 from mftsc_spark.spark.batches import pooled
-from mftsc_spark.spark.columns import RESULT, TEXT, UNREADABLE
-from mftsc_spark.spark.inputs.document_frame import DocumentFrame
-from mftsc_spark.topics.predictor import Predictor, assignment_schema
+from mftsc_spark.spark.columns import IS_NEW, RESULT, TEXT, UNREADABLE
+from mftsc_spark.text.tokenizer import TokenizedTexts
+from mftsc_spark.topics.predictor import Prediction, Predictor, assignment_schema
 
 
 def with_assignments(
@@ -23,17 +28,26 @@ def with_assignments(
     predictor: Predictor,
     settings: AssignmentSettings,
     prefix: str = "",
+    night: "Accumulator[Night] | None" = None,
 ) -> DataFrame:
-    """Only the text goes through Arrow, so the other columns keep their types and metadata."""
+    """Only the text goes through Arrow, so the other columns keep their types and metadata.
 
-    def assign(pairs: Iterator[tuple[pd.Series, pd.Series]]) -> Iterator[pd.DataFrame]:
-        names = ["text", "status"]
+    The rows are added to `night`, if it is given, as the frame's IS_NEW says.
+    """
+
+    def count(is_new: NDArray[np.bool_], rows: slice, tokenized: TokenizedTexts, found: Prediction) -> None:
+        if night:
+            night.add(Night.of(tokenized, found, is_new[rows]))
+
+    def assign(columns: Iterator[tuple[pd.Series, pd.Series, pd.Series]]) -> Iterator[pd.DataFrame]:
+        names = ["text", "status", "is_new"]
         batches = (
-            pa.record_batch([pa.array(texts, pa.binary()), pa.array(statuses)], names)
-            for texts, statuses in pairs
+            pa.record_batch([pa.array(texts, pa.binary()), *map(pa.array, others)], names)
+            for texts, *others in columns
         )
         for batch in pooled(batches):
-            yield predictor.assign(batch["text"], settings, batch["status"].to_numpy()).to_pandas()
+            onlooker = partial(count, batch["is_new"].to_numpy(zero_copy_only=False))
+            yield predictor.assign(batch["text"], settings, batch["status"].to_numpy(), onlooker).to_pandas()
 
     predictor.vocabulary.tokenizer.require_segmenters()  # here too, so that the message is not a task's
     status = F.when(unreadable, int(Status.UNREADABLE))
@@ -42,16 +56,28 @@ def with_assignments(
     result = F.pandas_udf(assign, schema)(  # type: ignore[call-overload]
         F.when(status.isNull(), text.cast("binary")),  # as bytes, invalid UTF-8 cannot fail the task
         status.otherwise(int(Status.ASSIGNED)),
+        F.col(IS_NEW) if night else F.lit(False),
     )
     fields = (F.col(RESULT)[name].alias(prefix + name) for name in schema.names)
     return frame.select("*", result.alias(RESULT)).select("*", *fields).drop(RESULT)
 
 
 def write_assignments(
-    documents: DocumentFrame, predictor: Predictor, run_id: str, settings: AssignmentSettings, uri: str
-) -> None:
-    """One row for each input row: the run's id, the carried columns, then the assignment."""
-    spread_to = documents.table.spread_to
-    frame = documents.frame.repartition(spread_to) if spread_to else documents.frame
-    frame = with_assignments(frame, F.col(TEXT), F.col(UNREADABLE), predictor, settings)
-    frame.drop(TEXT, UNREADABLE).select(F.lit(run_id).alias("run_id"), "*").write.parquet(uri)
+    documents: DataFrame, predictor: Predictor, run_id: str, settings: AssignmentSettings, uri: str
+) -> Night:
+    """One row for each input row: the run's id, the carried columns, then the assignment.
+
+    The pass is the write's last stage, so Spark adds each task to the night once, however often it is tried.
+    """
+    night = documents.sparkSession.sparkContext.accumulator(Night.none(), _Nights())
+    frame = with_assignments(documents, F.col(TEXT), F.col(UNREADABLE), predictor, settings, night=night)
+    frame.drop(TEXT, UNREADABLE, IS_NEW).select(F.lit(run_id).alias("run_id"), "*").write.parquet(uri)
+    return night.value
+
+
+class _Nights(AccumulatorParam[Night]):
+    def zero(self, _: Night) -> Night:
+        return Night.none()
+
+    def addInPlace(self, one: Night, other: Night) -> Night:
+        return one + other

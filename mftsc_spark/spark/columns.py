@@ -6,3 +6,4 @@ ITEMS = "_mftsc_items"  # array of strings: a basket, in place of TEXT
 TIME = "_mftsc_time"  # date, with --time
 RESULT = "_mftsc_result"  # struct: the assignment, until its fields become columns
 ID = "_mftsc_id"  # long or string: what an example is known by; null if there is none
+IS_NEW = "_mftsc_is_new"  # boolean: the row may raise an alert

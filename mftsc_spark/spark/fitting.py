@@ -3,10 +3,10 @@
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from mftsc_spark.ancestry import Ancestry
 from mftsc_spark.fit import Fit, fit
 from mftsc_spark.methods import METHODS
 from mftsc_spark.methods.paper import Paper
-from mftsc_spark.model import TopicModel
 from mftsc_spark.naming.namer import Namer
 from mftsc_spark.settings.fit_settings import FitSettings
 from mftsc_spark.spark.columns import TEXT
@@ -14,14 +14,13 @@ from mftsc_spark.spark.miners import MinableCorpus
 from mftsc_spark.spark.rdd_corpus import require_rdds
 from mftsc_spark.spark.sample_scan import draw_sample
 from mftsc_spark.stages import stage
-from mftsc_spark.topics.new_ids import NewIds
+from mftsc_spark.updating import SAMPLE_BYTES, SAMPLE_ROWS, update
 
 
 def fit_frame(
     documents: DataFrame,
     settings: FitSettings,
-    earlier: TopicModel | None,
-    new_ids: NewIds | None = None,
+    ancestry: Ancestry,
     namer: Namer | None = None,
 ) -> Fit:
     kind, max_bytes = METHODS[settings.method], settings.max_document_bytes
@@ -30,9 +29,19 @@ def fit_frame(
     with stage("sample"):
         sample = draw_sample(documents, *settings.sample_limits(), max_bytes)
     if not issubclass(kind, Paper):
-        return fit(sample, kind(settings), settings, earlier, new_ids=new_ids, namer=namer)
+        return fit(sample, kind(settings), settings, ancestry, namer=namer)
 
     texts = documents.select(F.when(F.octet_length(TEXT) <= max_bytes, F.col(TEXT)).alias(TEXT))
     with stage(settings.method), MinableCorpus.of_texts(texts, sample.tokenizer(settings)) as corpus:
         paper = kind.over(corpus, sample, settings)
-    return fit(sample, paper, settings, earlier, new_ids=new_ids, namer=namer)
+    return fit(sample, paper, settings, ancestry, namer=namer)
+
+
+def update_frame(
+    documents: DataFrame, ancestry: Ancestry, namer: Namer | None, *, may_add_topics: bool
+) -> Fit:
+    assert ancestry.parent
+    with stage("sample"):
+        max_bytes = ancestry.parent.predictor.max_bytes
+        sample = draw_sample(documents, SAMPLE_ROWS, SAMPLE_BYTES, max_bytes, may_be_empty=True)
+    return update(sample, ancestry, namer, may_add_topics=may_add_topics)

@@ -115,6 +115,11 @@ class HadoopPath:
                 Child(e.getPath().getName(), e.isDirectory(), e.getModificationTime() / 1000) for e in listing
             )
 
+    def names(self) -> list[str]:
+        """Those of `children`, at a cost that hardly grows with their number."""
+        with _explaining("list", self):
+            return [uri.rpartition("/")[2] for uri in self._in_one_piece(self._listing())]
+
     def walk(self, pattern: str | None = None) -> list[str]:
         """Every file below this folder, or below what a pattern matches there, relative to it."""
         with _explaining("list", self):
@@ -203,19 +208,27 @@ class HadoopPath:
             return ()
 
     def _uris(self, folder: Any, entries: Any) -> Iterator[str]:
-        jvm, package, count = self.hadoop.jvm, self.hadoop.package, len(entries)
-        if count > FEW_FILES and self._files.getContentSummary(folder).getDirectoryCount() == 1:
-            # A call costs as much as opening a small file, so a long list of files crosses in one piece.
-            statuses = self.hadoop.new_array(package.FileStatus, count)  # py4j takes no array of a subclass
-            jvm.System.arraycopy(entries, 0, statuses, 0, count)
-            paths = jvm.scala.Predef.genericWrapArray(package.FileUtil.stat2Paths(statuses))
-            yield from paths.mkString("\0").split("\0")
+        if len(entries) > FEW_FILES and self._files.getContentSummary(folder).getDirectoryCount() == 1:
+            yield from self._in_one_piece(entries)
             return
         for entry in entries:
             path = entry.getPath()
             yield from (
                 self._uris(path, self._files.listStatus(path)) if entry.isDirectory() else [path.toString()]
             )
+
+    def _in_one_piece(self, entries: Any) -> list[str]:
+        """The URIs of a listing. A call into the JVM for each would cost as much as opening a small file."""
+        jvm, package, count = self.hadoop.jvm, self.hadoop.package, len(entries)
+        if not count:
+            return []
+        statuses = self.hadoop.new_array(package.FileStatus, count)  # py4j takes no array of a subclass
+        jvm.System.arraycopy(entries, 0, statuses, 0, count)
+        return (
+            jvm.scala.Predef.genericWrapArray(package.FileUtil.stat2Paths(statuses))
+            .mkString("\0")
+            .split("\0")
+        )
 
 
 @contextmanager

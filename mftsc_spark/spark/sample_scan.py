@@ -7,12 +7,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
-from pyspark.sql.pandas.types import to_arrow_schema
 from pyspark.sql.types import IntegralType
 
 from mftsc_spark.errors import NO_ROWS, UserError
 from mftsc_spark.features.documents import Documents, Status
 from mftsc_spark.features.sample import SAMPLE_LETTERS, Sample
+from mftsc_spark.spark.collecting import collected
 from mftsc_spark.spark.columns import ID, TEXT, UNREADABLE
 from mftsc_spark.text.chunks import as_text
 from mftsc_spark.text.privacy import without_cut_end
@@ -23,7 +23,9 @@ ROW_BYTES = 64  # that each fetched row costs beside its text
 MOST_FETCHED = 1.5  # times `size`; if copies would make it more, a shuffle drops them first
 
 
-def draw_sample(documents: DataFrame, rows: int, size: int, max_document_bytes: int) -> Sample:
+def draw_sample(
+    documents: DataFrame, rows: int, size: int, max_document_bytes: int, *, may_be_empty: bool = False
+) -> Sample:
     """Priority sampling: a text's hash is its draw, and each further copy improves its chance.
 
     One scan ranks the hashes and a second fetches the winners: at most `rows` texts, of `size` bytes in all.
@@ -42,8 +44,10 @@ def draw_sample(documents: DataFrame, rows: int, size: int, max_document_bytes: 
     draw = F.col("hash").bitwiseAND(_DRAWS - 1)
     counted = texts.groupBy("hash", "size", "is_cut").count()
     ranked = counted.select((draw / F.col("count")).alias("priority"), "*").orderBy("priority", "hash")
-    columns = _collected(ranked.limit(rows + 1)).columns
+    columns = collected(ranked.limit(rows + 1)).columns
     priority, hashes, sizes, is_cut, copies = (each.to_numpy() for each in columns)
+    if not len(hashes) and may_be_empty:
+        return Sample(Documents.of(pa.array([], pa.string()), max_document_bytes))
     if not len(hashes):
         raise UserError(_why_empty(documents))
     taken = max(1, min(rows, int(np.searchsorted(np.cumsum(sizes), size, "right"))))
@@ -56,7 +60,7 @@ def draw_sample(documents: DataFrame, rows: int, size: int, max_document_bytes: 
     winners = texts.where(wanted).select("hash", start.cast("binary").alias(TEXT), ID, "is_cut")
     if copies[:taken] @ (sizes[:taken] + ROW_BYTES) > MOST_FETCHED * size:
         winners = winners.groupBy("hash", TEXT, "is_cut").agg(F.min(ID).alias(ID))
-    fetched = _collected(winners)
+    fetched = collected(winners)
     if not len(fetched):
         raise UserError("The input's rows change from one read to the next. Cache it, or write it out first.")
 
@@ -85,13 +89,6 @@ def _row_id(documents: DataFrame) -> Column:
         return F.col(ID).cast("long").alias(ID)
     written = F.col(ID).cast("string").cast("binary")  # as bytes, invalid UTF-8 cannot fail the fetch
     return F.when(F.length(written) <= LONGEST_ID, written).alias(ID)
-
-
-def _collected(frame: DataFrame) -> pa.Table:
-    if hasattr(type(frame), "toArrow"):  # since Spark 4
-        return frame.toArrow()
-    columns = list(zip(*frame.collect(), strict=True)) or [() for _ in frame.columns]
-    return pa.table(columns, to_arrow_schema(frame.schema))
 
 
 def _why_empty(documents: DataFrame) -> str:

@@ -1,16 +1,32 @@
 """Small files through a DataFrame reader, which is all that Spark Connect has."""
 
 from functools import partial
+from pathlib import Path
 
 from pyspark.errors import AnalysisException
 from pyspark.sql import SparkSession
 
-from mftsc_spark.model_format import StoredModel, find_model
+from mftsc_spark.errors import UserError
+from mftsc_spark.folder import Folder
 from mftsc_spark.spark.hadoop import without_globbing
+from mftsc_spark.topics.guidance.edits import Guidance
+from mftsc_spark.topics.guidance.toml_file import TopicsFile
 
 
-def read_model(spark: SparkSession, path: str) -> StoredModel:
-    return find_model(path, partial(read_files, spark, path))
+def saved_at(spark: SparkSession, path: str) -> Folder:
+    return Folder.at(path, partial(read_files, spark, path))
+
+
+def read_guidance(spark: SparkSession, path: str) -> Guidance:
+    """A file in the format of topics.toml: on this machine, like a settings file, or at a URI."""
+    folder, _, name = path.rpartition("/")
+    if "://" in path:
+        files = read_files(spark, folder, without_globbing(name))
+    else:
+        files = [Path(path).read_bytes()] if Path(path).is_file() else []
+    if not b"".join(files).strip():
+        raise UserError(f"The topics file {path} is missing or empty. Check the path.")
+    return TopicsFile.parse(files[0], path).guidance()
 
 
 def read_files(spark: SparkSession, path: str, pattern: str) -> list[bytes]:

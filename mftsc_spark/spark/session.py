@@ -21,6 +21,8 @@ log = logging.getLogger(__name__)
 
 _TABLE_NAME = re.compile(r"(?i)(?!.*\.(csv|tsv|jsonl?|txt|parquet|orc|xlsx|gz|dat)$)[\w`-]+(\.[\w`-]+){0,2}")
 _READ_AT_LAUNCH = re.compile(r"spark\.driver\.(memory|extra\w+)")
+# Each task's counts of words pass through the driver, which adds them up and keeps none.
+_DEFAULTS = {"spark.driver.maxResultSize": "0"}
 NO_JAVA = "Spark needs Java 17 or later: apt install openjdk-17-jre-headless, or brew install openjdk@17"
 
 
@@ -50,7 +52,7 @@ def needs_catalog(settings: SparkSettings, inputs: Sequence[str]) -> bool:
 
 def own_settings(given: dict[str, str], inputs: Sequence[str]) -> dict[str, str]:
     """Those given, over ours for a JVM that we launch. With no master, that is on all local cores."""
-    conf = {"spark.master": "local[*]", "spark.ui.showConsoleProgress": "false"}
+    conf = _DEFAULTS | {"spark.master": "local[*]", "spark.ui.showConsoleProgress": "false"}
     if (conf | given)["spark.master"].startswith("local"):
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
@@ -62,8 +64,8 @@ def own_settings(given: dict[str, str], inputs: Sequence[str]) -> dict[str, str]
 
 def _left_by_spark_submit(conf: dict[str, str], flags: SparkSettings) -> dict[str, str]:
     """It hands its settings to the JVM as system properties, and that JVM is already running."""
-    left = {}
     with closing(launch_gateway()) as gateway:
+        left = {key: gateway.jvm.System.getProperty(key, value) for key, value in _DEFAULTS.items()}
         for key, value in conf.items():
             submitted = gateway.jvm.System.getProperty(key)
             if _READ_AT_LAUNCH.fullmatch(key) and submitted != value:

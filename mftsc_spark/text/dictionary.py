@@ -24,8 +24,11 @@ class Stemming(Record):
     exceptions: dict[str, str]
 
     @classmethod
-    def learn(cls, stem_of: Mapping[str, str], stems: Collection[str]) -> Self:
-        """It agrees with `stem_of` on every word there that either of them takes to one of `stems`."""
+    def learn(cls, stem_of: Mapping[str, str], stems: Collection[str], earlier: Self | None = None) -> Self:
+        """It agrees with `stem_of` on every word there that either of them takes to one of `stems`.
+
+        It keeps the endings and exceptions of an `earlier` one, which serve words that are not there.
+        """
         seen, shortest = Counter[tuple[str, str]](), dict[tuple[str, str], int]()
         for word, stem in stem_of.items():
             base = len(stem)
@@ -38,7 +41,8 @@ class Stemming(Record):
         for rule in sorted(seen, key=lambda rule: (-seen[rule], rule)):
             if 0 < len(rule[0]) <= (LONGEST_ENDING if seen[rule] > 1 else SHORT_ENDING):
                 endings[rule[0]].append((rule[1], shortest[rule]))
-        by_endings = cls(endings=endings, exceptions={})
+        by_endings = cls(endings=earlier.endings if earlier else endings, exceptions={})
+        stem_of = {**earlier.exceptions, **stem_of} if earlier else stem_of
         exceptions = {
             word: stem
             for word, stem in stem_of.items()

@@ -11,6 +11,7 @@ from mftsc_spark.text.patterns import Rule, apply_rules
 from mftsc_spark.text.words import MAX_DIGITS, plain_text
 
 EMAIL, NUMBER, SECRET = "\ufdd0", "\ufdd1", "\ufdd2"  # noncharacters, so no writer's
+_PLACEHOLDERS = {EMAIL: "[email]", NUMBER: "[number]", SECRET: "[secret]"}
 SHORTEST_KEY, LONGEST_WORD = 16, 40  # letters
 RANDOM_JOINTS = 4  # getElementsByTagName has two
 
@@ -74,7 +75,14 @@ def masked(texts: pa.Array) -> pa.Array:
 
 def with_placeholders(text: str) -> str:
     """A masked text as people read it."""
-    return text.replace(EMAIL, "[email]").replace(NUMBER, "[number]").replace(SECRET, "[secret]")
+    return text.translate(str.maketrans(_PLACEHOLDERS))
+
+
+def with_marks(text: str) -> str:
+    """The inverse of `with_placeholders`."""
+    for mark, placeholder in _PLACEHOLDERS.items():
+        text = text.replace(placeholder, mark)
+    return text
 
 
 def redacted(text: str) -> str:

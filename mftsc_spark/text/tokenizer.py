@@ -24,7 +24,7 @@ from mftsc_spark.text.languages import (
     stop_word_hits,
     stop_words,
 )
-from mftsc_spark.text.lexicon import Lexicon, Token, is_topical, library_stemmer
+from mftsc_spark.text.lexicon import STOP_MARK, Lexicon, Token, is_topical, library_stemmer
 from mftsc_spark.text.patterns import matches
 from mftsc_spark.text.privacy import masked
 from mftsc_spark.text.words import UNSPACED, fold
@@ -49,6 +49,15 @@ class TokenizedTexts:
     def tokens(self) -> list[tuple[Token, ...]]:
         return list(chain.from_iterable(self.by_language))
 
+    @property
+    def topical_words(self) -> pa.Array:
+        """As written, for each token of each chunk; null for a stop word."""
+        tokens = list(chain.from_iterable(self.tokens))
+        terms, words = (
+            pa.array(map(itemgetter(part), tokens), pa.string(), size=len(tokens)) for part in (0, 1)
+        )
+        return pc.if_else(pc.starts_with(terms, STOP_MARK), None, words)
+
     def count(self) -> TermCounts:
         """Over these texts' own terms."""
         columns: dict[str, int] = defaultdict(count().__next__)
@@ -58,7 +67,7 @@ class TokenizedTexts:
     def count_over(self, columns: Mapping[str, int]) -> csr_array:
         """`columns` is asked for every term, and answers -1 to leave one out. Each row comes sorted."""
         terms = map(itemgetter(0), chain.from_iterable(self.tokens))
-        counts = self._count(np.fromiter(map(columns.__getitem__, terms), np.int32), len(columns))
+        counts = self.count_tokens(np.fromiter(map(columns.__getitem__, terms), np.int32), len(columns))
         counts.sort_indices()
         return counts
 
@@ -66,10 +75,10 @@ class TokenizedTexts:
         """How many rows write each term as each word, in lower case. `rows` are those of each text."""
         numbers: dict[Token, int] = defaultdict(count().__next__)
         targets = [numbers[term, word.lower()] for term, word in chain.from_iterable(self.tokens)]
-        held = self._count(np.array(targets, np.int32), len(numbers)).sign()
+        held = self.count_tokens(np.array(targets, np.int32), len(numbers)).sign()
         return dict(zip(numbers, (held.T @ rows).tolist(), strict=True))
 
-    def _count(self, targets: NDArray[np.int32], columns: int) -> csr_array:
+    def count_tokens(self, targets: NDArray[np.int32], columns: int) -> csr_array:
         """`targets` has the column of each token of each chunk, or -1."""
         starts = np.fromiter(chain([0], map(len, self.tokens)), np.int32).cumsum(dtype=np.int32)
         by_chunk = ((targets >= 0).astype(np.int32), targets.clip(0), starts)
@@ -154,9 +163,16 @@ class Tokenizer:
         return groups
 
     def pinned(
-        self, tokenized: TokenizedTexts, terms: Iterable[str], storable: Container[str]
+        self,
+        tokenized: TokenizedTexts,
+        terms: Iterable[str],
+        storable: Container[str],
+        earlier: Dictionary | None = None,
     ) -> "Tokenizer":
-        """With a dictionary that reads those texts' `storable` words just as the libraries did."""
+        """With a dictionary that reads those texts' `storable` words just as the libraries did.
+
+        It reads other words as the `earlier` one does.
+        """
         stems = {part for term in terms if is_topical(term) for part in term.split("-")}
         stem_of = {}
         for language, lexicon, chunks in zip(
@@ -177,7 +193,10 @@ class Tokenizer:
             stop_words={
                 code: sorted(stop_words(code)) for code in (*self.spaced_languages, *UNSPACED_LANGUAGES)
             },
-            stemming={language: Stemming.learn(found, stems) for language, found in stem_of.items()},
+            stemming={
+                language: Stemming.learn(found, stems, earlier.lists.stemming[language] if earlier else None)
+                for language, found in stem_of.items()
+            },
             stems=sorted(stems),
             segmenters=segmenter_versions(self.languages),
         )

@@ -1,7 +1,6 @@
 """How near a document is to a subtopic, and how near it must be to belong at all."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -13,12 +12,11 @@ from mftsc_spark.features.matrices import (
     entry_rows,
     groups_of,
     row_sums,
-    unit_rows,
 )
 from mftsc_spark.features.training import TrainingSet
 from mftsc_spark.features.vectors import tfidf_with_unknowns
 from mftsc_spark.records import Record
-from mftsc_spark.topics.tree import Level, TopicTree
+from mftsc_spark.topics.tree import TopicTree
 
 FAMILIARITY = 3  # words never seen are the best sign of another subject, so their share is cubed
 # Each bar fails at most the first share of unseen documents like those fitted on. It is also at most the
@@ -31,11 +29,6 @@ CALIBRATING_DOCUMENTS = 10_000  # enough to place those quantiles
 class Centroids:
     vectors: csr_array  # (subtopics, terms), of unit length, in the order of their topics
     starts: Labels  # topic t has the subtopics from starts[t] to starts[t + 1]
-
-    @classmethod
-    def of(cls, tree: TopicTree) -> Self:
-        counts = np.bincount(tree.parents(Level.SUBTOPIC))
-        return cls(unit_rows(tree.leaf_sums.tfidf), np.cumsum([0, *counts]))
 
     def nearest(self, vectors: csr_array, topic: Labels) -> tuple[Labels, Floats]:
         """Each document's subtopic within its topic (-1 with no topic), and its cosine to it."""

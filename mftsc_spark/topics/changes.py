@@ -8,11 +8,10 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from mftsc_spark.records import Record
+from mftsc_spark.topics.steady import CLEAR_CHANGE, FALSE_ALARM_RATE, Comparison
 from mftsc_spark.topics.topic import Topic
 
 PART, MOST = 0.25, 0.5  # of a topic's documents: for another cluster to be a part of it, or to be its heir
-CLEAR_CHANGE = 1.25  # times its share of the documents; less is not worth a reader's time
-CHANCE = 3  # standard deviations, so that dozens of steady topics raise no alarm
 
 
 @dataclass(frozen=True)
@@ -22,6 +21,7 @@ class Regrouping:
     returned: list[int] = field(default_factory=list)
     split: dict[int, list[int]] = field(default_factory=dict)  # the parts of a previous topic
     merged: dict[int, list[int]] = field(default_factory=dict)  # the previous topics within one
+    rows: dict[int, float] = field(default_factory=dict)  # today's, by the previous model's found subtopics
 
     @classmethod
     def of(cls, flow: NDArray, previous_ids: list[int], ids: list[int], returned: list[int]) -> Self:
@@ -46,6 +46,7 @@ class Mention(Record):
     name: str
     size: int
     previous_size: int | None = None
+    expected: int | None = None  # its size, had it moved with the steady topics
 
 
 class Split(Record):
@@ -61,33 +62,62 @@ class Merge(Record):
 class Changes(Record):
     new: list[Mention]
     returned: list[Mention]
-    gone: list[Mention]
+    gone: list[Mention]  # people read "dormant": it has no rows, and keeps its id
     split: list[Split]
     merged: list[Merge]
     growing: list[Mention]
     shrinking: list[Mention]
 
 
-def changes_between(previous: list[Topic], topics: list[Topic], regrouping: Regrouping) -> Changes:
+def changes_between(
+    previous: list[Topic], topics: list[Topic], regrouping: Regrouping, sampled: float = 1
+) -> Changes:
+    """Each is told once. `regrouping` may name found topics that edits hide.
+
+    Its rows are estimated from this `sampled` share of today's.
+    """
     before, now = (
         {t.cluster_id: Mention(cluster_id=t.cluster_id, name=t.name, size=t.size) for t in each}
         for each in (previous, topics)
     )
-    scale = sum(topic.size for topic in topics) / max(1, sum(topic.size for topic in previous))
-    growing, shrinking = [], []
-    for key in sorted(now.keys() & before.keys()):
-        topic, expected = now[key].but(previous_size=before[key].size), before[key].size * scale
-        if abs(topic.size - expected) > CHANCE * np.sqrt(max(topic.size, expected)):
-            growing += [topic] * (topic.size >= CLEAR_CHANGE * expected)
-            shrinking += [topic] * (expected >= CLEAR_CHANGE * topic.size)
+    split = [
+        Split(whole=before[key], parts=[now[p] for p in ps])
+        for key, ps in regrouping.split.items()
+        if key in before and now.keys() >= set(ps)
+    ]
+    merged = [
+        Merge(parts=[before[p] for p in ps], whole=now[key])
+        for key, ps in regrouping.merged.items()
+        if key in now and before.keys() >= set(ps)
+    ]
+    told = {each.cluster_id for group in (split, merged) for one in group for each in (one.whole, *one.parts)}
+    ids = np.array(sorted((before.keys() | now.keys()) - told), int)
+    old, new = (np.array([each[key].size if key in each else 0 for key in ids]) for each in (before, now))
+    was_there, is_there = np.isin(ids, list(before)), np.isin(ids, list(now))
+    is_new = ~was_there & ~np.isin(ids, regrouping.returned)
+
+    chance = FALSE_ALARM_RATE / (2 * max(len(ids), 1))
+    counted = Comparison.of(old, new)
+    rose, fell = counted.rises(CLEAR_CHANGE, chance), counted.falls(CLEAR_CHANGE, chance)
+    # The counts are of two models. The previous model must see the same in today's rows.
+    seen = {t.cluster_id: sum(regrouping.rows.get(s.subtopic_id, 0) for s in t.subtopics) for t in previous}
+    again = Comparison.of(old, [sampled * seen.get(key, 0) for key in ids], sampled)
+    own_sample = 1 / old.clip(1)  # a model shares out the rows that it was fitted on a little differently
+    grew = rose & again.rises(CLEAR_CHANGE, chance, own_sample) & bool(regrouping.rows)
+    shrank = fell & again.falls(CLEAR_CHANGE, chance, own_sample) & bool(regrouping.rows)
+
+    def with_both_sizes(chosen: NDArray[np.bool_]) -> list[Mention]:
+        return [
+            now[ids[at]].but(previous_size=int(old[at]), expected=round(counted.expected[at]))
+            for at in np.flatnonzero(chosen & (old > 0) & (new > 0))
+        ]
+
     return Changes(
-        new=[topic for key, topic in now.items() if key not in before and key not in regrouping.returned],
-        returned=[now[key] for key in regrouping.returned],
-        gone=[topic for key, topic in before.items() if key not in now],
-        split=[Split(whole=before[key], parts=[now[p] for p in ps]) for key, ps in regrouping.split.items()],
-        merged=[
-            Merge(parts=[before[p] for p in ps], whole=now[key]) for key, ps in regrouping.merged.items()
-        ],
-        growing=growing,
-        shrinking=shrinking,
+        new=[now[key] for key in ids[is_new]],
+        returned=[now[key] for key in ids[rose & (old == 0) & ~is_new]],
+        gone=[before[key] for key in ids[(new == 0) & np.where(is_there, shrank, fell)]],
+        split=split,
+        merged=merged,
+        growing=with_both_sizes(grew),
+        shrinking=with_both_sizes(shrank),
     )

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from mftsc_spark.clustering.smoothing import PRIOR, Smoothing, background_of
 from mftsc_spark.features.matrices import Floats, Labels, entry_rows, members, used_columns, with_values
 from mftsc_spark.features.training import TrainingSet
-from mftsc_spark.features.vocabulary import Features
+from mftsc_spark.features.vocabulary import Features, Vocabulary
 
 NEVER = -20  # the log-likelihood of a term under a cluster that allows none but its own
 
@@ -24,12 +24,13 @@ class Likelihoods:
     weights: Floats  # (terms,)
 
     @classmethod
-    def of(cls, sums: csr_array, weights: Floats) -> Self:
-        """From each cluster's weighted counts: (clusters, terms)."""
-        by_term = sums.T.tocsr()
-        smoothing = Smoothing.of(background_of(sums), by_term, PRIOR)
-        lifts = smoothing.lifts(by_term.data, entry_rows(by_term), smoothing.totals[by_term.indices])
-        return cls(with_values(by_term, lifts), smoothing.offsets(smoothing.totals), weights)
+    def of(cls, sums: csr_array, weights: Floats, among: csr_array | None = None) -> Self:
+        """From each cluster's weighted counts: (clusters, terms). They may be smoothed `among` others."""
+        by_term, among = sums.T.tocsr(), sums if among is None else among
+        smoothing = Smoothing.of(background_of(among), among.T.tocsr(), PRIOR)
+        totals = np.ones(by_term.shape[0], np.float32) @ by_term
+        lifts = smoothing.lifts(by_term.data, entry_rows(by_term), totals[by_term.indices])
+        return cls(with_values(by_term, lifts), smoothing.offsets(totals), weights)
 
     def table(self, terms: NDArray[np.integer]) -> Floats:
         """(terms, clusters), dense, for a batch's own terms."""
@@ -44,6 +45,7 @@ class Classification:
     cluster: Labels  # -1 where there is nothing to go on
     runner_up: Labels  # -1 where there is no other cluster
     margin: Floats  # the lead over the runner-up
+    likelihood: Floats  # its log, under the cluster
 
 
 @dataclass(frozen=True)
@@ -55,17 +57,23 @@ class Classifier:
     def k(self) -> int:
         return len(self.likelihoods.offsets)
 
-    def classify(self, features: Features) -> Classification:
+    def classify(self, features: Features, allies: Labels | None = None) -> Classification:
+        """Clusters with one label in `allies` are not each other's runners-up."""
         terms, counts = used_columns(features.counts)
         scores, length = counts @ self.likelihoods.table(terms), counts @ self.is_known[terms]
         rows, cluster = np.arange(counts.shape[0]), self.choose(scores, features)
         best = scores[rows, cluster]
-        scores[rows, cluster] = -np.inf
+        scores[(rows, cluster) if allies is None else allies[cluster, None] == allies] = -np.inf
         runner_up = scores.argmax(axis=1)
         # Evidence adds up with length but so does noise, as its square root.
         margin = np.maximum(best - scores[rows, runner_up], 0) / np.sqrt(np.maximum(length, 1))
-        has_rival = (length > 0) & (scores.shape[1] > 1)
-        return Classification(np.where(length > 0, cluster, -1), np.where(has_rival, runner_up, -1), margin)
+        has_rival = (length > 0) & np.isfinite(margin)
+        return Classification(
+            np.where(length > 0, cluster, -1), np.where(has_rival, runner_up, -1), margin, best
+        )
+
+    def term_weights(self, vocabulary: Vocabulary) -> Floats:
+        return self.likelihoods.weights / vocabulary.count_weights.clip(1e-9)
 
     def choose(self, likelihoods: Floats, features: Features) -> Labels:
         return likelihoods.argmax(axis=1)

@@ -18,6 +18,7 @@ from mftsc_spark.features.matrices import (
 )
 from mftsc_spark.features.vocabulary import Vocabulary
 from mftsc_spark.records import Record
+from mftsc_spark.topics.memory import Memory
 from mftsc_spark.topics.name import Name
 from mftsc_spark.topics.tree import Level, TopicTree
 
@@ -36,10 +37,20 @@ class KnownTopic(Record):
 
 @dataclass(frozen=True)
 class History:
-    absent: list[KnownTopic]
+    absent: list[KnownTopic]  # or too thin to go by
     next_id: int
     rates: Floats  # each term's share of the documents
     baseline: Floats  # the same, averaged over recent runs
+    heirs: dict[int, int]  # for a node that has gone: the topic that took most of its documents
+    memory: Memory
+
+    @property
+    def names(self) -> dict[int, Name]:
+        return {topic.cluster_id: topic.name for topic in self.absent}
+
+    @property
+    def absent_ids(self) -> set[int]:
+        return {*self.names, *self.memory.paths.ravel().tolist()}
 
 
 def digest(term: str) -> str:

@@ -13,7 +13,7 @@ SHARE_STEPS = 10  # of expectation-maximisation
 
 
 def mixture(likelihoods: Likelihoods, counts: csr_array, first: Labels, most: int) -> tuple[Labels, Floats]:
-    """(documents, most): topics, then -1; and their shares, which fall and add up to 1."""
+    """(documents, most): topics, then -1; and their shares."""
     terms, counts = used_columns(counts)
     weights = likelihoods.weights[terms]
     table = likelihoods.table(terms)
@@ -37,7 +37,7 @@ def mixture(likelihoods: Likelihoods, counts: csr_array, first: Labels, most: in
         is_worth_it = gain > (SECOND_GAIN if len(topics) == 1 else FURTHER_GAIN)
         topics.append(np.where(is_worth_it & (topics[-1] >= 0), topic, -1))
         parts.append(chances(topics[-1]))
-    return _falling(np.column_stack(topics), _shares(counts, np.array(parts)))
+    return np.column_stack(topics), _shares(counts, np.array(parts))
 
 
 def _shares(counts: csr_array, parts: Floats) -> Floats:
@@ -50,8 +50,15 @@ def _shares(counts: csr_array, parts: Floats) -> Floats:
     return shares.T
 
 
-def _falling(topics: Labels, shares: Floats) -> tuple[Labels, Floats]:
-    """The document's own topic stays first: it evens out its share with any that are larger."""
+def ranked_shares(topics: Labels, shares: Floats) -> tuple[Labels, Floats]:
+    """Each topic once, with shares that fall and add up to 1. The share of a -1 is left out.
+
+    The document's own topic stays first: it evens out its share with any that are larger.
+    """
+    same = topics[:, :, None] == topics[:, None, :]
+    topics = np.where(np.tril(same, -1).any(axis=2), -1, topics)
+    shares = (same * shares[:, None, :]).sum(axis=2).clip(1e-30) * (topics >= 0)
+    shares /= shares.sum(axis=1, keepdims=True).clip(1e-30)
     order = np.argsort(-np.where(np.arange(topics.shape[1]) == 0, 2, shares), axis=1, kind="stable")
     topics, shares = np.take_along_axis(topics, order, axis=1), np.take_along_axis(shares, order, axis=1)
     shares[:, 0] = (shares.cumsum(axis=1) / np.arange(1, topics.shape[1] + 1)).max(axis=1)

@@ -8,9 +8,9 @@ import numpy as np
 from mftsc_spark.clustering.linkage import Gram, Merges
 from mftsc_spark.features.matrices import Floats, Labels
 from mftsc_spark.features.training import TrainingSet
-from mftsc_spark.topics.changes import Regrouping
 from mftsc_spark.topics.classifier import Classifier, train_classifier
 from mftsc_spark.topics.detail import Detail
+from mftsc_spark.topics.guidance.kept import Kept
 from mftsc_spark.topics.matching import match_by_documents, match_topics
 from mftsc_spark.topics.new_ids import NewIds
 from mftsc_spark.topics.previous import PreviousModel, Surroundings
@@ -37,11 +37,16 @@ class Nesting:
     theme_of_topic: Labels
     topic_of_subtopic: Labels
     merges: Merges
-    gram: Gram  # of the topics
 
     @classmethod
     def around(
-        cls, clusters: Clusters, training: TrainingSet, initial: Labels, earlier: Surroundings, wanted: Detail
+        cls,
+        clusters: Clusters,
+        training: TrainingSet,
+        initial: Labels,
+        earlier: Surroundings,
+        kept: Kept,
+        wanted: Detail,
     ) -> Self:
         """The levels above and below the clusters. One that is nearer to `wanted` takes their place."""
         classifier, detail = clusters.classifier, clusters.detail
@@ -49,12 +54,22 @@ class Nesting:
         gram = Gram.of(training.vectors.tfidf, topics, k)
         # The normal level is never redrawn, even while it is not that of the topics.
         themes, merges = find_themes(
-            gram, topics, earlier.themes, clusters.merges, is_fixed=detail == Detail.FINE
+            gram,
+            topics,
+            earlier.themes,
+            clusters.merges,
+            is_fixed=detail == Detail.FINE or kept.has_fixed_themes,
         )
         subtopics, parents = find_subtopics(
-            training, topics, k, initial, earlier.subtopics, is_fixed=detail == Detail.BROAD
+            training,
+            topics,
+            k,
+            initial,
+            earlier.subtopics,
+            kept.has_fixed_parts,
+            is_fixed=detail == Detail.BROAD,
         )
-        nesting = cls(classifier, topics, subtopics, themes, parents, merges, gram)
+        nesting = cls(classifier, topics, subtopics, themes, parents, merges)
         cut = detail.towards(wanted)
         if cut == Level.TOPIC:
             return nesting
@@ -62,7 +77,9 @@ class Nesting:
         moved = Clusters(
             train_classifier(training, labels, labels.max() + 1, weights), weights, detail.at(cut)
         )
-        return cls.around(moved, training, initial, Surroundings.of(nesting.labels, cut), wanted)
+        return cls.around(
+            moved, training, initial, Surroundings.of(nesting.labels, cut), Kept.none(len(training)), wanted
+        )
 
     @property
     def labels(self) -> list[Labels]:
@@ -70,24 +87,30 @@ class Nesting:
         return [self.theme_of_topic[self.topics], self.topics, self.subtopics]
 
     def as_tree(
-        self, training: TrainingSet, previous: PreviousModel | None, new_ids: NewIds
-    ) -> tuple[TopicTree, Regrouping]:
-        """Nodes that the previous model had keep their ids and names. The others have no name yet."""
+        self, training: TrainingSet, models: list[PreviousModel], kept: Kept, new_ids: NewIds
+    ) -> TopicTree:
+        """Nodes that one of the `models` had keep their ids. None has a name yet."""
         sums = Sums.of(training, self.subtopics, len(self.topic_of_subtopic))
-        topics, regrouping = match_topics(
-            training, self.topics, sums.added(self.topic_of_subtopic), previous, new_ids
+        topics = match_topics(
+            training, self.topics, sums.added(self.topic_of_subtopic), models, kept, new_ids
         )
-        earlier = previous.surroundings if previous else Surroundings.none(len(training))
-        subtopics = match_by_documents(self.subtopics, len(sums.sizes), earlier.subtopics, new_ids)
+        earlier = [each.surroundings for each in models] or [Surroundings.none(len(training))]
+        earlier = list(map(kept.within, earlier))
+        subtopics = match_by_documents(
+            self.subtopics, len(sums.sizes), [each.subtopics for each in earlier], new_ids
+        )
         themes = match_by_documents(
-            self.labels[Level.THEME], self.theme_of_topic.max() + 1, earlier.themes, new_ids
+            self.labels[Level.THEME],
+            self.theme_of_topic.max() + 1,
+            [each.themes for each in earlier],
+            new_ids,
         )
         levels = [
             [Node(id=each, parent=None) for each in themes],
             _children(topics, np.take(themes, self.theme_of_topic)),
             _children(subtopics, np.take(topics, self.topic_of_subtopic)),
         ]
-        return TopicTree(levels, sums, self.merges).renamed(previous.names if previous else {}), regrouping
+        return TopicTree(levels, sums, self.merges)
 
 
 def _children(ids: list[int], parents: Labels) -> list[Node]:

@@ -30,12 +30,19 @@ MOST_FLOODS, FLOOD_ROWS, FLOOD_SHARE = 3, 20, 0.002
 
 
 def find_subtopics(
-    training: TrainingSet, topic: Labels, k: int, initial: Labels, earlier: Labels, *, is_fixed: bool
+    training: TrainingSet,
+    topic: Labels,
+    k: int,
+    initial: Labels,
+    earlier: Labels,
+    is_edited: NDArray[np.bool_],
+    *,
+    is_fixed: bool,
 ) -> tuple[Labels, Labels]:
     """Each document's subtopic, and each subtopic's topic.
 
-    `earlier` has the subtopic that each document had, or -1. Unless those are fixed, a topic starts afresh
-    when there are far more to be found in it.
+    `earlier` has the subtopic that each document had, or -1. Unless those are fixed, or people have
+    edited them, a topic starts afresh when there are far more to be found in it.
     """
     subtopic, parents = np.zeros(len(topic), np.intp), list[int]()
     fewest = max(FEWEST_DOCUMENTS, len(topic) // (MOST_SUBTOPICS + MORE_PER_TOPIC * k))
@@ -46,10 +53,15 @@ def find_subtopics(
         # A subtopic goes where most of its documents go.
         had = earlier[rows]
         stay = (had >= 0) & (2 * np.bincount(had + 1)[had + 1] > earlier_sizes[had + 1])
-        labels = _split(vectors, initial[rows], len(rows) // fewest)
-        if stay.any() and (is_fixed or OUTGROWN * len(np.unique(had[stay])) > labels.max()):
+        labels, has_edits = (
+            _split(vectors, initial[rows], len(rows) // fewest),
+            2 * is_edited[rows].sum() > len(rows),
+        )
+        if stay.any() and (is_fixed or has_edits or OUTGROWN * len(np.unique(had[stay])) > labels.max()):
             labels = _continued(vectors, labels, had, stay)
-        labels = _with_floods(labels, training.documents.weights[rows], training.rows[rows].sum())
+        if not has_edits:
+            labels = _with_floods(labels, training.documents.weights[rows], training.rows[rows].sum())
+        labels = renumber(labels)
         subtopic[rows] = len(parents) + labels
         parents += [number] * (labels.max(initial=0) + 1)
     return subtopic, np.array(parents)
@@ -81,4 +93,4 @@ def _with_floods(labels: Labels, copies: NDArray[np.int64], rows: float) -> Labe
     floods = np.argsort(-copies, kind="stable")[:MOST_FLOODS]
     floods = floods[copies[floods] >= max(FLOOD_ROWS, FLOOD_SHARE * rows)]
     labels[floods] = labels.max(initial=0) + 1 + np.arange(len(floods))
-    return renumber(labels)
+    return labels

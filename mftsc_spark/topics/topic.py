@@ -46,13 +46,15 @@ class Topic(Record):
     subtopics: list[Subtopic]
     nearest: list[Neighbour]
     theme_id: int | None = None
+    edits: list[str] = []  # what people have done to it: renamed, merged, split or taught
     timeline: list[int] = []  # with --time: its rows in each of the run's periods
 
 
-def renamed(topics: list[Topic], names: Mapping[int, Name]) -> list[Topic]:
+def labelled(topics: list[Topic], names: Mapping[int, Name], edits: Mapping[int, list[str]]) -> list[Topic]:
     """`names` has those of all the topics and their subtopics."""
     return [
         topic.but(
+            edits=edits.get(topic.cluster_id, []),
             name=names[topic.cluster_id].text,
             subtopics=[each.but(name=names[each.subtopic_id].text) for each in topic.subtopics],
         )

@@ -8,13 +8,13 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 from mftsc_spark.clustering.linkage import Merges
-from mftsc_spark.features.matrices import Floats, Labels, members, strongest
+from mftsc_spark.features.matrices import Floats, Labels, members, scale_rows, strongest
 from mftsc_spark.features.training import TrainingSet
 from mftsc_spark.records import Record
-from mftsc_spark.topics.name import Name
+from mftsc_spark.topics.name import PERSON, Name
 
 OUTGROWN = 3  # times as many themes or subtopics as were kept, if a fresh look finds them, replace those
 CENTROID_TERMS = 300  # of a subtopic's tf-idf sum; weaker ones hardly move a cosine
@@ -46,9 +46,25 @@ class Sums:
         counts = members(labels[training.repeats], count) @ vectors.weighted_counts[training.repeats]
         return cls(by_label.sum(axis=1), counts, strongest(by_label @ vectors.tfidf, CENTROID_TERMS))
 
-    def added(self, parents: Labels) -> Self:
-        children = members(parents)
+    def added(self, parents: Labels, count: int | None = None) -> Self:
+        children = members(parents, count)
         return type(self)(children @ self.sizes, children @ self.counts, children @ self.tfidf)
+
+    def take(self, rows: Labels | slice) -> Self:
+        return type(self)(self.sizes[rows], self.counts[rows], self.tfidf[rows])
+
+    def moved(self, columns: Labels, width: int) -> Self:
+        """Over other terms: each goes to its one of the `columns`, or for -1 is left out."""
+        onto = members(columns + 1, width + 1)[1:].T.tocsr()
+        return type(self)(self.sizes, self.counts @ onto, self.tfidf @ onto)
+
+    def scaled(self, weights: Floats) -> Self:
+        counts, tfidf = scale_rows(self.counts, weights), scale_rows(self.tfidf, weights)
+        return type(self)((self.sizes * weights).astype(np.float32), counts, tfidf)
+
+    def stacked(self, below: Self) -> Self:
+        counts, tfidf = vstack([self.counts, below.counts], "csr"), vstack([self.tfidf, below.tfidf], "csr")
+        return type(self)(np.concatenate([self.sizes, below.sizes]), counts, tfidf)
 
 
 @dataclass(frozen=True)
@@ -65,12 +81,21 @@ class TopicTree:
     def parents(self, level: Level) -> Labels:
         """The number of each node's parent."""
         numbers = {node.id: number for number, node in enumerate(self.levels[level - 1])}
-        return np.array([numbers[node.parent or 0] for node in self.levels[level]])
+        return np.array([numbers[node.parent or 0] for node in self.levels[level]], np.intp)
+
+    @property
+    def paths(self) -> Labels:
+        """(subtopics, levels): the ids of each subtopic's theme, its topic and itself."""
+        topics = self.parents(Level.SUBTOPIC)
+        themes = self.ids(Level.THEME)[self.parents(Level.TOPIC)[topics]]
+        return np.column_stack([themes, self.ids(Level.TOPIC)[topics], self.ids(Level.SUBTOPIC)]).astype(
+            np.intp
+        )
 
     def sums(self, level: Level) -> Sums:
         if level == Level.SUBTOPIC:
             return self.leaf_sums
-        return self.sums(Level(level + 1)).added(self.parents(Level(level + 1)))
+        return self.sums(Level(level + 1)).added(self.parents(Level(level + 1)), len(self.levels[level]))
 
     @property
     def names(self) -> dict[int, Name]:
@@ -83,6 +108,10 @@ class TopicTree:
         _, topics, subtopics = self.levels
         same = {node.parent or 0: node.id for node in topics if children[node.parent] == 1}
         same |= {node.id: node.parent or 0 for node in subtopics if children[node.parent] == 1}
-        names |= {key: Name(text=names[topic].text) for key, topic in same.items()}
+        names |= {
+            key: Name(text=names[topic].text)
+            for key, topic in same.items()
+            if names[key].author != PERSON and key != topic
+        }
         levels = [[node.but(name=names[node.id]) for node in nodes] for nodes in self.levels]
         return replace(self, levels=levels)

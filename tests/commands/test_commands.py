@@ -5,7 +5,7 @@ import subprocess
 import sys
 from collections import Counter
 from dataclasses import replace
-from datetime import date
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -16,14 +16,13 @@ from pyspark.sql import functions as F
 from mftsc_spark import TopicModel, UserError
 from mftsc_spark.commands.assign import assign
 from mftsc_spark.commands.cluster import cluster
+from mftsc_spark.commands.edit import edit
 from mftsc_spark.commands.evaluate import evaluate
-from mftsc_spark.commands.rename import rename
-from mftsc_spark.commands.summary import with_timeline
 from mftsc_spark.report.terminal import print_encodings, print_run
 from mftsc_spark.settings.command_settings import AssignSettings, ClusterSettings
 from mftsc_spark.spark.inputs.document_frame import document_frame
 from mftsc_spark.spark.inputs.source import FrameSource
-from mftsc_spark.topics.topic import Topic
+from mftsc_spark.spark.runs.local_path import LocalPath
 
 
 @pytest.fixture
@@ -49,6 +48,10 @@ def run(spark, tmp_path):
     )
 
 
+def rename(out, key, name):
+    edit(LocalPath(Path(out)), lambda model: model.rename(key, name))
+
+
 def ids(outcome):
     return [each.cluster_id for each in outcome.topics]
 
@@ -66,7 +69,7 @@ def test_every_row_comes_out_as_the_loaded_model_assigns_it(spark, run, write, t
     assert written.columns == ["run_id", "id", *vars(rows[0])]
     assert_df_equality(written, expected, ignore_row_order=True)
     statuses = {"assigned": 300, "empty": 2, "no_known_terms": 1, "too_large": 1, "unreadable": 0}
-    statuses["no_topic"] = 0
+    statuses |= {"no_topic": 0, "ignored": 0}
     assert outcome.record.counts_by_status == statuses
     subtopics = {s.subtopic_id: s.size for c in outcome.topics for s in c.subtopics}
     assert subtopics == Counter(row.subtopic_id for row in rows[:300])
@@ -99,7 +102,7 @@ def test_a_run_says_what_the_other_details_would_give_and_a_folder_keeps_its_own
         return capsys.readouterr().out
 
     normal = run(inputs, run_id="1")
-    rename(spark, str(tmp_path / "out"), 0, "Zugang")
+    rename(tmp_path / "out", 0, "Zugang")
     broad, fine = run(inputs, "other", detail="broad"), run(inputs, run_id="2", detail="fine")
     assert len(broad.topics) < len(normal.topics) < len(fine.topics)
     said = f"--detail broad would give {len(broad.topics)} topics, "
@@ -218,9 +221,9 @@ def test_nights_renames_retries_and_backfills(spark, run, write, synthetic, tmp_
 
     out = str(tmp_path / "out")
     first = night("1", "abc").record.lineage
-    rename(spark, out, 1, "  Billing ")
-    with pytest.raises(UserError, match="no cluster 99"):
-        rename(spark, out, 99, "Other")
+    rename(out, 1, "  Billing ")
+    with pytest.raises(UserError, match="no topic 99"):
+        rename(out, 99, "Other")
     third = night("3", "abcd")
     assert third.topics[1].name == "Billing"
     assert [topic.cluster_id for topic in third.record.changes.new] == [first.next_cluster_id]
@@ -234,7 +237,7 @@ def test_nights_renames_retries_and_backfills(spark, run, write, synthetic, tmp_
 
 def test_assign_reports_what_fits_no_topic_and_evaluate_scores_it(spark, run, write, synthetic, tmp_path):
     run(write(synthetic.corpus(dict.fromkeys("ab", 300))[0]), k=2)
-    rename(spark, str(tmp_path / "out"), 0, "Billing")
+    rename(tmp_path / "out", 0, "Billing")
     texts, topics = synthetic.corpus({"a": 100, "b": 100, "new": 200}, seed=1)
     settings = AssignSettings(out=str(tmp_path / "assigned"), keep=["topic"], quotes=False)
     outcome = assign(spark, str(tmp_path / "out"), write(texts, topic=topics, id=list(range(400))), settings)
@@ -261,16 +264,3 @@ def test_counts_follow_the_assignments_when_the_input_changes_between_scans(spar
     assert {each["cluster_id"]: each["size"] for each in clusters} == Counter(
         filter(lambda c: c is not None, written)
     )
-
-
-def test_a_timeline_has_every_period_and_leaves_placeholder_dates_out():
-    counts = Counter(
-        {(date(2026, 1, 5), 0): 100, (date(2026, 1, 7), 1): 100, (date(1970, 1, 1), 0): 1, (None, 1): 2}
-    )
-    clusters, timeline = with_timeline([Topic.model_construct(cluster_id=n) for n in (0, 1)], counts)
-    assert timeline.as_json() == {
-        "unit": "day",
-        "periods": ["2026-01-05", "2026-01-06", "2026-01-07"],
-        "undated": 3,
-    }
-    assert [each.timeline for each in clusters] == [[100, 0, 0], [0, 0, 100]]

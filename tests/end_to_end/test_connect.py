@@ -3,6 +3,8 @@ from pathlib import Path
 import pyspark
 import pytest
 
+pytestmark = pytest.mark.processes
+
 
 @pytest.mark.skipif(pyspark.__version__ < "4", reason="pyspark ships the Connect server from 4.0")
 def test_the_default_method_on_a_connect_server_that_refuses_caching(machine, first_night, tmp_path):

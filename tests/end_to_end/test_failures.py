@@ -10,6 +10,8 @@ from mftsc_spark import UserError
 from mftsc_spark.settings.command_settings import OutputSettings
 from mftsc_spark.spark.runs.pending_run import begin_run
 
+pytestmark = pytest.mark.processes
+
 # The commit is over too soon to be caught from outside, so the job waits there for its kill.
 JOB = """
 import sys, threading

@@ -1,6 +1,7 @@
 """Each file in jobs/ under spark-submit."""
 
 import json
+import shutil
 from contextlib import suppress
 
 import numpy as np
@@ -18,6 +19,8 @@ from mftsc_spark.termsets.direct.maximal import maximal_sets
 from mftsc_spark.termsets.mined import Mined
 from mftsc_spark.text.tokenizer import Tokenizer
 
+pytestmark = pytest.mark.processes
+
 TWO_EXECUTORS = "local-cluster[2,1,1024]"
 
 # Starting a JVM for each would take most of the tests' time.
@@ -33,11 +36,13 @@ for sys.argv in json.loads(sys.argv[1]):
 
 @pytest.fixture
 def jobs(machine, first_night):
+    shutil.copytree(first_night, machine.folder / "update")
     arguments = {
         "cluster": [machine.tickets, *machine.settings],
         "mftsc": [machine.tickets, *machine.settings, "--no-refine"],
         "cgftp": [machine.tickets, *machine.settings, "--no-refine"],
         "assign": [first_night, machine.tickets],
+        "update": [machine.tickets, "--where", "id <= 'T-0050'"],
         "mine": [machine.tickets, "--min-support", "40"],
     }
     assert {f"{job}_job.py" for job in arguments} == {path.name for path in machine.project.glob("jobs/*.py")}
@@ -71,6 +76,11 @@ def check(spark, machine, first_night, latest, tickets):
         if job == "mine":
             (term_sets,) = machine.folder.glob("mine/runs/*/term_sets")
             assert min(pq.read_table(term_sets)["support"].to_pylist()) >= 40
+        elif job == "update":
+            records = [json.loads(path.read_text()) for path in machine.folder.glob("update/runs/*/run.json")]
+            assert [(each["rows"], each["whole"]["rows"]) for each in records if "whole" in each] == [
+                (50, 950)
+            ]
         elif job in ("cluster", "assign"):
             assert latest(machine.folder / job).cluster_of == latest(first_night).cluster_of
         else:

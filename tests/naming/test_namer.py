@@ -1,6 +1,7 @@
 import pytest
 
 from benchmarks.labelled import everything
+from mftsc_spark.ancestry import Ancestry
 from mftsc_spark.errors import UserError
 from mftsc_spark.fit import fit
 from mftsc_spark.methods.cohesive import Cohesive
@@ -17,7 +18,11 @@ def texts(synthetic):
 def named(texts, function, earlier=None, **given):
     settings = FitSettings(k=3, **given)
     return fit(
-        everything(texts), Cohesive(settings), settings, earlier, namer=function and Namer.of(function)
+        everything(texts),
+        Cohesive(settings),
+        settings,
+        Ancestry.of(earlier),
+        namer=function and Namer.of(function),
     ).model
 
 
@@ -45,7 +50,7 @@ def test_it_gets_terms_and_masked_examples_and_is_asked_once_for_a_topic(texts):
 
 def test_it_replaces_our_earlier_names_and_not_a_person_s(texts):
     ours = named(texts, None)
-    model = named(texts, lambda terms, examples: "Same", ours.renamed({1: "Mine"}))
+    model = named(texts, lambda terms, examples: "Same", ours.rename(1, "Mine"))
     assert names(model) == ["Same", "Mine", f"Same ({names(ours)[2]})"]
 
 

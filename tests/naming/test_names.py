@@ -127,7 +127,7 @@ def test_our_name_goes_when_few_of_the_rows_say_it_and_a_person_s_stays(queries,
         for n, text in enumerate(queries)
     ]
     assert fitted(drifted, first, k=5).model.tree.names[key].text == "charged extra"
-    given = TopicModel.from_stored(first.renamed({key: "Twice, oddly"}).stored)
+    given = TopicModel.from_stored(first.rename(key, "Twice, oddly").stored)
     assert fitted(drifted, given, k=5, stop_words=["twice"]).model.tree.names[key].text == "Twice, oddly"
 
 

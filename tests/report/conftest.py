@@ -96,6 +96,21 @@ def synthetic_results(k=12, seed=0):
                 for at in range(classes)
             ],
         },
+        "alerts": [
+            {
+                "kind": kind,
+                "name": name,
+                "terms": terms,
+                "cluster_id": 3 % k,
+                "rows": 240,
+                "expected": expected,
+            }
+            | {"examples": [{"id": 17, "text": f"the {' '.join(terms)} again"}]}
+            for kind, name, terms, expected in (
+                ("emerging", "gift voucher", ["gift", "voucher"], 0.2),
+                ("spike", brief[3]["name"], clusters[3 % k]["terms"][:6], 61.4),
+            )
+        ],
         "changes": {
             "new": [brief[0]],
             "returned": [],

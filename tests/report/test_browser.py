@@ -152,7 +152,7 @@ def test_changes_over_time(visit, make_results):
     page = visit(render_report(clusters, run))
     expect(page.locator("#rising a")).to_have_text([clusters[3]["name"]])
     expect(page.locator("#falling a")).to_have_text([clusters[4]["name"]])
-    expect(page.locator("#since .card", has_text="Gone")).to_contain_text("fax, pager")
+    expect(page.locator("#since .card", has_text="Dormant")).to_contain_text("fax, pager")
     last_share = clusters[3]["timeline"][-1] / sum(c["timeline"][-1] for c in clusters)
     assert chart(page, "#timeline-chart", "chart.data.datasets[0].data.at(-1)") == pytest.approx(last_share)
     page.get_by_label("Documents", exact=True).check()
@@ -168,6 +168,8 @@ def test_hostile_text_stays_text(visit, make_results):
     run["tree"] = json.loads(
         json.dumps(run["tree"]), object_hook=lambda node: node | ({"name": HOSTILE} if "name" in node else {})
     )
+    for alert in run["alerts"]:
+        alert |= {"name": HOSTILE, "terms": [HOSTILE, "<img"], "examples": [{"id": HOSTILE, "text": HOSTILE}]}
     for cluster in clusters:
         for named in [cluster, *cluster["subtopics"], *cluster["term_sets"]]:
             named |= {"name": HOSTILE, "terms": [HOSTILE]}
@@ -176,6 +178,7 @@ def test_hostile_text_stays_text(visit, make_results):
     # With the policy lifted, escaping alone must hold.
     page = visit(render_report(clusters, run), bypass_csp=True)
 
+    expect(page.locator(".alert h3, .alert blockquote p")).to_have_text([HOSTILE] * 4)
     for hovered in (".tile b", ".legend button", ".piece", "#confusion td[style]"):
         page.locator(f"{hovered}:visible").first.hover()
         page.mouse.move(*_middle(page.locator(f"{hovered}:visible").first))

@@ -36,3 +36,21 @@ def test_the_closing_table(make_results, typed, capsys):
     assert "Against [red]queue: F-measure 0.710" in out
     assert "2 smaller topics" in out
     assert "30 empty, 7 no_known_terms" in out
+
+
+@pytest.mark.parametrize("quotes", [True, False])
+def test_the_closing_lines_lead_with_alerts(make_results, typed, capsys, quotes):
+    clusters, run = make_results()
+    run["settings"]["quotes"] = quotes
+    run["alerts"][0] |= {
+        "name": "\x1b[2J[red]gift",
+        "examples": [{"id": 1, "text": "\x1b[2J[/b]my\nvoucher"}],
+    }
+    run["whole"] = {"runs": 3, "rows": 99_999, "counts_by_status": {"empty": 90}}
+    print_run(*typed(clusters, run))
+    out = capsys.readouterr().out
+    alerts, closing = out.split("This update added ")
+    assert "Alert, emerging: [red]gift: 240 rows, where hardly any were expected." in alerts
+    assert ('"[/b]my voucher"' in alerts) == quotes and "\x1b" not in out
+    assert closing.startswith(f"{run['rows']:,} rows; without a topic: 30 empty")
+    assert "In all 3 runs, " in closing and "90 empty" in closing and "1 dormant" in closing

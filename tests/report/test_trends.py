@@ -4,18 +4,18 @@ import pytest
 from mftsc_spark.report.trends import Timeline
 
 
-def timeline(counts):
-    return Timeline("year", [f"{2000 + at}-01-01" for at in range(len(counts[0]))], counts)
+def timeline(counts, starts=None):
+    periods = [f"{2000 + at}-01-01" for at in range(len(counts[0]))]
+    return Timeline("year", periods, counts, starts or [0] * len(counts))
 
 
-def directions(counts):
-    whole = timeline(counts)
-    return [whole.trend(row).direction for row in counts]
+def directions(counts, starts=None):
+    return [trend and trend.direction for trend in timeline(counts, starts).trends]
 
 
 def test_worked_example():
     counts = [[100, 100, 100, 100, 300], [100, 100, 100, 100, 20], [800, 800, 800, 800, 680]]
-    trend = timeline(counts).trend(counts[0])
+    trend = timeline(counts).trends[0]
     assert (trend.earlier, trend.recent) == pytest.approx((0.1, 0.3))
     assert directions(counts) == ["rising", "falling", "steady"]
 
@@ -30,7 +30,23 @@ def test_volume_alone_is_no_trend(volumes):
 def test_noise_is_rarely_called_a_trend():
     rng = np.random.default_rng(0)
     alarms = [set(directions(rng.poisson(3, (50, 12)).tolist())) != {"steady"} for _ in range(100)]
-    assert sum(alarms) <= 10
+    assert sum(alarms) <= 2
+
+
+def test_one_surge_makes_no_other_topic_fall():
+    assert directions([[100] * 8 + [900] * 2, *[[100] * 10] * 3]) == ["rising", *["steady"] * 3]
+
+
+def test_a_topic_that_always_swings_has_no_trend():
+    swinging = [100, 500, 150, 80, 600, 120, 450, 100, 550, 500]
+    assert directions([swinging, *[[300] * 10] * 5]) == ["steady"] * 6
+
+
+def test_a_topic_and_the_one_that_it_robbed_are_compared_only_since():
+    born, robbed, rising = [0] * 8 + [200] * 2, [300] * 8 + [100] * 2, [100] * 8 + [400] * 2
+    counts = [born, robbed, rising, *[[300] * 10] * 4]
+    assert directions(counts)[:3] == ["rising", "falling", "rising"]
+    assert directions(counts, [8, 8, 0, 0, 0, 0, 0])[:3] == [None, None, "rising"]
 
 
 def test_a_stray_future_date_does_not_hide_a_rise():
@@ -39,7 +55,7 @@ def test_a_stray_future_date_does_not_hide_a_rise():
 
 def test_one_period_has_no_trend():
     counts = [[0, 5], [0, 9]]
-    assert timeline(counts).trend(counts[0]) is None
+    assert directions(counts) == [None, None]
 
 
 def test_sparkline_draws_shares_and_skips_empty_periods():

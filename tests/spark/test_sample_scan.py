@@ -49,9 +49,9 @@ def test_the_sample_equals_ranking_every_text(spark, partitions, rows, size):
     ids=["copies of a long text", "three bytes a letter", "copies of a short text"],
 )
 def test_the_driver_gets_no_more_bytes_than_the_bound(spark, monkeypatch, text):
-    collected, honest = [], sample_scan._collected
+    collected, honest = [], sample_scan.collected
     monkeypatch.setattr(
-        sample_scan, "_collected", lambda frame: collected.append(honest(frame)) or collected[-1]
+        sample_scan, "collected", lambda frame: collected.append(honest(frame)) or collected[-1]
     )
     rows = 200_000 if "'a'" in text else 600
     frame = spark.range(rows).selectExpr(f"{text} AS {TEXT}", f"false AS {UNREADABLE}")

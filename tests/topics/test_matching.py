@@ -18,7 +18,7 @@ def since(earlier, fit):
 
 def test_ids_and_names_last_while_the_window_moves(synthetic, fitted, ids_of):
     texts = synthetic.corpus(dict.fromkeys("abcdef", 200), own=0.2)[0]
-    model = fitted(texts[:1000], k=7).model.renamed({2: "Ours"})
+    model = fitted(texts[:1000], k=7).model.rename(2, "Ours")
     for start in (50, 100, 150):
         earlier, fit = model, fitted(texts[start : start + 1000], model, k=7)
         model, shared = fit.model, texts[start : start + 950]

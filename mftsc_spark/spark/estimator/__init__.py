@@ -1,5 +1,6 @@
 """The pyspark.ml stages. They use the caller's session and change nothing in it. See docs/python.md."""
 
+import logging
 import time
 from collections.abc import Sequence
 from typing import Any, Self
@@ -9,6 +10,7 @@ from pyspark.ml.util import MLReadable, MLWritable
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
+from mftsc_spark.ancestry import Ancestry
 from mftsc_spark.errors import UserError
 from mftsc_spark.model import Assignment, TopicModel
 from mftsc_spark.naming.namer import Namer
@@ -19,10 +21,12 @@ from mftsc_spark.spark.estimator.params import ColumnSettings, SettingParams, ad
 from mftsc_spark.spark.estimator.saving import Reader, Writer, read_metadata
 from mftsc_spark.spark.fitting import fit_frame
 from mftsc_spark.spark.inputs.fields import fields_of, find
-from mftsc_spark.spark.saved_files import read_model
+from mftsc_spark.spark.saved_files import read_guidance, saved_at
 from mftsc_spark.topics.predictor import assignment_schema
 
-_EARLIER, _NAMER, _ID_COL = "earlierModel", "namer", "idCol"
+log = logging.getLogger(__name__)
+
+_EARLIER, _NAMER, _ID_COL, _TOPICS = "earlierModel", "namer", "idCol", "topics"
 
 
 @with_params(ColumnSettings)
@@ -45,6 +49,26 @@ class TermSetClusteringModel(Model, SettingParams, MLReadable["TermSetClustering
         return self.topic_model.assign(
             texts, given.explain if explain is None else explain, given.top, given.abstain
         )
+
+    def rename(self, key: int, name: str) -> Self:
+        return self._holding(self.topic_model.rename(key, name))
+
+    def merge(self, first: int, *others: int) -> Self:
+        return self._holding(self.topic_model.merge(first, *others))
+
+    def split(self, key: int) -> Self:
+        return self._holding(self.topic_model.split(key))
+
+    def ignore(self, key: int) -> Self:
+        return self._holding(self.topic_model.ignore(key))
+
+    def teach(self, topic: int | str, examples: Sequence[str] = (), terms: Sequence[str] = ()) -> Self:
+        return self._holding(self.topic_model.teach(topic, examples, terms))
+
+    def _holding(self, topic_model: TopicModel) -> Self:
+        stage = self.copy()
+        stage.topic_model = topic_model
+        return stage
 
     def _repr_html_(self) -> str:
         return self.topic_model._repr_html_()
@@ -71,10 +95,9 @@ class TermSetClusteringModel(Model, SettingParams, MLReadable["TermSetClustering
 
     @classmethod
     def _load(cls, spark: SparkSession, path: str) -> Self:
-        stored = read_model(spark, path)
-        return cls(TopicModel.from_stored(stored), **stored.metadata["paramMap"])._resetUid(
-            stored.metadata["uid"]
-        )
+        folder = saved_at(spark, path)
+        metadata = folder.model.metadata
+        return cls(TopicModel.of(folder), **metadata["paramMap"])._resetUid(metadata["uid"])
 
 
 @with_params(FitSettings, ColumnSettings)
@@ -95,8 +118,13 @@ class TermSetClustering(
         documents = dataset.select(
             _text(dataset, columns).alias(TEXT), F.lit(False).alias(UNREADABLE), *self._row_id(dataset)
         )
-        namer = self.getOrDefault(_NAMER)
-        fit = fit_frame(documents, settings, self.getOrDefault(_EARLIER), namer=namer and Namer.of(namer))
+        namer, topics = self.getOrDefault(_NAMER), self.getOrDefault(_TOPICS)
+        ancestry = Ancestry.of(
+            self.getOrDefault(_EARLIER), topics and read_guidance(dataset.sparkSession, topics)
+        )
+        for edit in ancestry.guidance.set_aside:
+            log.warning("The edit of %d is set aside: its ids are not those of earlierModel", edit.key)
+        fit = fit_frame(documents, settings, ancestry, namer and Namer.of(namer))
         return self._copyValues(TermSetClusteringModel(fit.model)._resetUid(self.uid))
 
     def _row_id(self, dataset: DataFrame) -> list[Column]:
@@ -124,7 +152,7 @@ class TermSetClustering(
             raise UserError(f"{path} holds a {metadata.get('class')}. Load it with that class.")
         stage = cls().setParams(**metadata["paramMap"])._resetUid(metadata["uid"])
         if metadata[_EARLIER]:
-            stage.setParams(earlierModel=TopicModel.from_stored(read_model(spark, f"{path}/{_EARLIER}")))
+            stage.setParams(earlierModel=TopicModel.of(saved_at(spark, f"{path}/{_EARLIER}")))
         return stage
 
 
@@ -136,11 +164,15 @@ def _as_topic_model(model: object) -> TopicModel | None:
 
 
 add_param(
-    TermSetClustering, _EARLIER, "A model whose topics, ids and names the fit continues.", _as_topic_model
+    TermSetClustering,
+    _EARLIER,
+    "A model whose topics, ids, names and edits the fit continues.",
+    _as_topic_model,
 )
 add_param(
     TermSetClustering, _NAMER, "A function from a topic's terms and examples to its name, or module:function."
 )
+add_param(TermSetClustering, _TOPICS, "The path of a file like topics.toml.", lambda path: path and str(path))
 add_param(
     TermSetClustering, _ID_COL, "The column whose value each example carries. Default: id, if there is one."
 )

@@ -5,6 +5,8 @@ Without their time of day, values repeat; so the few distinct ones are parsed on
 
 import logging
 import re
+from collections import Counter
+from dataclasses import dataclass
 from datetime import date, timedelta
 
 import pyarrow as pa
@@ -13,6 +15,7 @@ from pyspark.sql import functions as F
 from pyspark.sql.types import AtomicType, DateType, FractionalType, TimestampNTZType, TimestampType
 
 from mftsc_spark.errors import UserError
+from mftsc_spark.report.periods import coarsened
 from mftsc_spark.spark.columns import TIME
 from mftsc_spark.spark.inputs.fields import Field
 from mftsc_spark.spark.inputs.source import frame_of_table
@@ -21,6 +24,7 @@ log = logging.getLogger(__name__)
 
 _DATE_TYPES = (DateType, TimestampType, TimestampNTZType)
 _MOST_DAYS = 200_000  # over five centuries
+_MOST_PERIODS = 1000  # times the subtopics, it bounds what the driver counts
 _WRITTEN = "_mftsc_written"
 _IN_UTC = " (Unix time)"
 _TIME_OF_DAY = (
@@ -50,24 +54,39 @@ _SHORT_YEAR_FIRST = r"(\d\d)[-/.](\d\d?)[-/.](\d\d?)(?!\d)"
 _YEAR_LAST = _WEEKDAY + r"(\d\d?)(?:[/.] ?|-(?=\d\d?-\d{4}))(\d\d?)[/.-] ?(\d{4}|\d\d)(?!\d)"
 
 
-def check_dates(frame: DataFrame, field: Field, order: str | None) -> None:
-    """Refuses now what `with_dates` would refuse after the fit."""
-    if not isinstance(field.type, _DATE_TYPES):
-        parse_days(_rows_by_value(frame, field), field.name, order)
+@dataclass(frozen=True)
+class Days:
+    of_value: dict[str, date]  # the day that each counts under; far from the last, several days share one
+    order: str | None  # of day and month, where some value could be read in another
 
 
-def with_dates(frame: DataFrame, field: Field, order: str | None) -> DataFrame:
-    """Adds TIME, null where there is no date. Text and numbers cost one pass over the column."""
-    if isinstance(field.type, _DATE_TYPES):
-        return frame.withColumn(TIME, field.column.cast("date"))
+def read_days(frame: DataFrame, field: Field, order: str | None) -> Days:
+    """One pass over the column, before the fit, so that nothing about it is refused afterwards."""
     rows_by_value = _rows_by_value(frame, field)
-    days = parse_days(rows_by_value, field.name, order)
+    if isinstance(field.type, _DATE_TYPES):
+        days, order = {value: date.fromisoformat(value) for value in rows_by_value}, None
+    else:
+        days, order = parse_days(rows_by_value, field.name, order)
     if undated := sorted(rows_by_value.keys() - days.keys()):
         rows = sum(rows_by_value[value] for value in undated)
         log.warning("%d values of %r, such as %r, are not dates", rows, field.name, undated[0])
-    if not days:
+    rows_by_day = Counter[date]()
+    for value, day in days.items():
+        rows_by_day[day] += rows_by_value[value]
+    counted_as = coarsened(rows_by_day) if days else {}
+    if len(set(counted_as.values())) > _MOST_PERIODS:
+        raise UserError(
+            f"--time {field.name} has dates in hundreds of years, {min(counted_as)} to {max(counted_as)}. "
+            "Choose another column, or leave the wrong dates out with --where."
+        )
+    return Days({value: counted_as[day] for value, day in days.items()}, order)
+
+
+def with_dates(frame: DataFrame, field: Field, days: Days) -> DataFrame:
+    """Adds TIME, null where there is no date."""
+    if not days.of_value:
         return frame.withColumn(TIME, F.lit(None).cast("date"))
-    table = pa.table({_WRITTEN: list(days), TIME: list(days.values())})
+    table = pa.table({_WRITTEN: list(days.of_value), TIME: list(days.of_value.values())})
     lookup = frame_of_table(frame.sparkSession, table)
     written = frame.withColumn(_WRITTEN, _without_time_of_day(field))
     return written.join(F.broadcast(lookup), _WRITTEN, how="left")
@@ -84,6 +103,8 @@ def _rows_by_value(frame: DataFrame, field: Field) -> dict[str, int]:
 
 def _without_time_of_day(field: Field) -> Column:
     value = field.column
+    if isinstance(field.type, _DATE_TYPES):
+        return F.when(F.year(value).between(1, 9998), value.cast("date").cast("string"))
     if isinstance(field.type, FractionalType):
         value = F.floor(F.nanvl(value, F.lit(None)))
     text = F.trim(value.cast("string"))
@@ -93,16 +114,20 @@ def _without_time_of_day(field: Field) -> Column:
     return F.when(text.rlike(_WITH_HOUR), text).when(text.rlike(_EPOCH), since_1970).otherwise(written)
 
 
-def parse_days(rows_by_value: dict[str, int], name: str, order: str | None) -> dict[str, date]:
-    """The values that are dates."""
+def parse_days(
+    rows_by_value: dict[str, int], name: str, order: str | None
+) -> tuple[dict[str, date], str | None]:
+    """The values that are dates; and the order, unless it makes no difference."""
     is_unix = any(value.endswith(_IN_UTC) for value in rows_by_value)
     readings = {value: _readings(value.lower(), is_unix) for value in sorted(rows_by_value)}
     days = {each: {value: day for value, read in readings.items() if (day := read[each])} for each in _ORDERS}
-    found = days[order or _order(days, rows_by_value, name)]
+    order = order or _order(days, rows_by_value, name)
+    found = days[order]
     undated = [value for value in readings if value not in found]
     if 2 * sum(rows_by_value[value] for value in undated) > sum(rows_by_value.values()):
         raise UserError(f"--time {name} holds values such as {undated[0]!r}. Write dates as 2024-01-31.")
-    return found
+    is_plain = all(len(set(read.values())) == 1 for read in readings.values())
+    return found, None if is_plain else order
 
 
 def _order(days: dict[str, dict[str, date]], rows_by_value: dict[str, int], name: str) -> str:

@@ -17,7 +17,7 @@ from mftsc_spark.settings.assignment_settings import AssignmentSettings
 from mftsc_spark.settings.input_settings import InputSettings
 from mftsc_spark.spark.columns import ID, ITEMS, RESULT, TEXT, TIME, UNREADABLE
 from mftsc_spark.spark.inputs.column_names import distinct_names, loose, quoted
-from mftsc_spark.spark.inputs.dates import check_dates
+from mftsc_spark.spark.inputs.dates import Days, read_days
 from mftsc_spark.spark.inputs.failures import first_sentence
 from mftsc_spark.spark.inputs.fields import Field, fields_of, find, listing
 from mftsc_spark.spark.inputs.selection import choose_baskets, choose_text, id_candidates
@@ -33,6 +33,7 @@ class DocumentFrame:
     carried: list[str]  # bare names, which may hold dots: select them with `column`
     record: InputRecord
     table: Table  # as it was read
+    days: Days | None = None  # with --time
 
     @property
     def for_sampling(self) -> DataFrame:
@@ -46,13 +47,19 @@ class DocumentFrame:
 
 
 def document_frame(
-    source: Source, settings: InputSettings, *, baskets: bool = False, carry: bool = True
+    source: Source,
+    settings: InputSettings,
+    *,
+    baskets: bool = False,
+    carry: bool = True,
+    keep_all: bool = False,
 ) -> DocumentFrame:
     """Applies `where` and chooses the columns. The source's rows are otherwise kept, one for one."""
     chosen, title = _with_guesses(source, settings, baskets, carry)
-    in_use = _mentioned(chosen, title)
-    table = _read(source, chosen, in_use if chosen.id or not carry else lambda _: True)
-    keeps_all = carry and not chosen.id
+    if keep_all:  # as an earlier run did, though these rows' id may happen to be unique
+        chosen = chosen.model_copy(update={"id": settings.id})
+    keeps_all = keep_all or (carry and not chosen.id)
+    table = _read(source, chosen, (lambda _: True) if keeps_all else _mentioned(chosen, title))
     if chosen.id and not settings.id and not _is_unique(table.frame, _find(table, chosen.id, "--id")):
         log.warning("Column %r repeats or has gaps, so it does not identify a row", chosen.id)
         # A column called `id` keeps its name.
@@ -66,8 +73,7 @@ def document_frame(
     id_, label, time = (_find(table, name, f"--{flag}") if name else None for flag, name in named.items())
     if label in texts:
         raise UserError(f"--label {settings.label} is also the text, and a label must not reach the fit.")
-    if time:
-        check_dates(table.frame, time, settings.date_order)
+    days = read_days(table.frame, time, settings.date_order) if time else None
 
     every_column = [field for field in _fields(table) if keeps_all and len(field.path) == 1]
     kept = [_find(table, name, "--keep") for name in settings.keep]
@@ -85,6 +91,8 @@ def document_frame(
         renamed=renamed,
         label_column=carried.get(label) if label else None,
         time_column=carried.get(time) if time else None,
+        date_order=days.order if days else None,
+        keeps_all=keeps_all,
     )
     kind, content = (ITEMS, _items(texts, settings.separator)) if baskets else (TEXT, _text(texts))
     columns = (
@@ -92,7 +100,7 @@ def document_frame(
         for field, name in carried.items()
     )
     selected = table.frame.withColumn(kind, content).selectExpr(kind, UNREADABLE, *columns)
-    return DocumentFrame(selected, list(carried.values()), record, table)
+    return DocumentFrame(selected, list(carried.values()), record, table, days)
 
 
 def _with_guesses(

@@ -41,6 +41,7 @@ def read_documents(
     out: str | None = None,
     baskets: bool = False,
     carry: bool = True,
+    keep_all: bool = False,
 ) -> DocumentFrame:
     """What runs wrote into `out` is never read. Spark's sources may yet turn out to have no rows."""
     tasks = 4 * spark.sparkContext.defaultParallelism  # by default, one for each path that Spark lists
@@ -53,7 +54,7 @@ def read_documents(
             source, found = _open(spark, inputs, settings, out, baskets)
             if items := found.get("item_delimiter"):
                 settings = settings.model_copy(update={"delimiter": items})
-            documents = document_frame(source, settings, baskets=baskets, carry=carry)
+            documents = document_frame(source, settings, baskets=baskets, carry=carry, keep_all=keep_all)
     except (PySparkException, Py4JJavaError) as error:
         if explained := explain_schema_failure(error, ", ".join(inputs[:3])):
             raise explained from error

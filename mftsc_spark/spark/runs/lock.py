@@ -20,6 +20,7 @@ from pydantic import BaseModel, ValidationError
 
 from mftsc_spark.errors import UserError
 from mftsc_spark.spark.hadoop import FILE_ERRORS, HadoopPath
+from mftsc_spark.spark.runs.local_path import LocalPath
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +28,8 @@ LEASE_SECONDS = 120
 HEARTBEAT_SECONDS = 10
 TOKEN = "[0-9a-f]{12}"
 _ATTEMPTS = 4
+
+AnyPath = HadoopPath | LocalPath
 
 
 class _Owner(BaseModel):
@@ -36,7 +39,7 @@ class _Owner(BaseModel):
 
 
 class Lock:
-    def __init__(self, out: HadoopPath) -> None:
+    def __init__(self, out: AnyPath) -> None:
         self.out, self.token = out, secrets.token_hex(6)
         self._name = f"_lock-{self.token}"
         self._path = out / self._name
@@ -56,7 +59,7 @@ class Lock:
         """Write a small file in one step. Whoever breaks the lock deletes the draft, which stops the step."""
         (self._path / "draft").write(data)
         self.check()
-        (self._path / "draft").replace(self.out / name)
+        (self._path / "draft").replace(self.out / name)  # type: ignore[arg-type]  # both are of one kind
 
     @contextmanager
     def announced(self) -> Iterator["Lock"]:
@@ -105,7 +108,7 @@ class Lock:
 
 
 @contextmanager
-def locked(out: HadoopPath) -> Iterator[Lock]:
+def locked(out: AnyPath) -> Iterator[Lock]:
     """Each attempt has a name of its own, so a file that a rival sees go never comes back."""
     for _ in range(_ATTEMPTS):
         with Lock(out).announced() as lock:
@@ -119,14 +122,14 @@ def locked(out: HadoopPath) -> Iterator[Lock]:
     )
 
 
-def _owner_of(lock: HadoopPath) -> _Owner | None:
+def _owner_of(lock: AnyPath) -> _Owner | None:
     try:
         return _Owner.model_validate_json((lock / "owner").read_if_present() or b"")
     except ValidationError:
         return None
 
 
-def _last_sign(lock: HadoopPath, if_empty: float = 0.0) -> float:
+def _last_sign(lock: AnyPath, if_empty: float = 0.0) -> float:
     return max((child.modified for child in lock.children()), default=if_empty)
 
 

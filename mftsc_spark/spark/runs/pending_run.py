@@ -13,11 +13,14 @@ from pyspark.sql import SparkSession
 from mftsc_spark.errors import UserError
 from mftsc_spark.settings.command_settings import OutputSettings
 from mftsc_spark.spark.hadoop import FILE_ERRORS, Hadoop
+from mftsc_spark.spark.runs import placing
 from mftsc_spark.spark.runs.history import History
 from mftsc_spark.spark.runs.lock import locked
+from mftsc_spark.spark.runs.manifest import with_lineage
 from mftsc_spark.spark.runs.publisher import Publisher, draft_name
+from mftsc_spark.spark.runs.shared_schema import columns_digest, shared_schema
 from mftsc_spark.spark.runs.stored_run import StoredRun
-from mftsc_spark.spark.runs.table import check_table, point_table
+from mftsc_spark.spark.runs.table import check_table
 
 log = logging.getLogger(__name__)
 
@@ -30,50 +33,54 @@ class PendingRun(StoredRun):
     parent: StoredRun | None  # the run that this one continues
     replaces: StoredRun | None  # the earlier run with this id
     published: list[StoredRun]  # the folder's other runs, oldest first
+    latest: StoredRun | None  # until this one is published
+    earlier_parts: list[StoredRun]  # oldest first; their assignments and this run's hold every row once
+    is_latest: bool  # it will become, or stay, the latest
+    next_ids: dict[str, int]  # for each lineage, the first id that no run has given out
 
     def __init__(self, publisher: Publisher, settings: OutputSettings, command: str) -> None:
         self._publisher, self._keep_runs, self.out = publisher, settings.keep_runs, publisher.out
-        history = publisher.recover(command)
-        run = history.plan(command, settings.run_id, now=f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}")
-        self._old = history.find(run.run_id)
-        if not self._old and (self.out / run.path).children():
+        history, fresh = publisher.recover(), getattr(settings, "fresh", False)  # not every command has it
+        run = placing.place(
+            history, str(self.out), command, settings.run_id, f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}"
+        )
+        placing.require_fit(history, str(self.out), run, fresh=fresh)
+        if not history.find(run.run_id) and (self.out / run.path).children():
             raise UserError(f"{self.out / run.path} is not a run of ours. Choose another --run-id.")
-        self._newer = [other for other in history.published if other.order > run.order]
-        if self._newer:
-            log.warning("Run %s is older than %s, which stays the latest", run.run_id, self._newer[-1].run_id)
+        if newer := history.after(run):
+            log.warning("Run %s is older than %s, which stays the latest", run.run_id, newer[-1].run_id)
 
         self._draft = run.but(folder=draft_name(run.run_id, publisher.lock))
         super().__init__(run.run_id, command, self.out / self._draft.path)
-        runs = {other.run_id: StoredRun.of(self.out, other) for other in history.published}
+        runs = {other.run_id: StoredRun.of(self.out, other) for other in history.runs}
+        self.lock, self.latest = publisher.lock, next(reversed(runs.values()), None)
         self.replaces = runs.pop(run.run_id, None)
-        self.parent = runs[run.parent] if run.parent and not settings.fresh else None
-        self.published = list(runs.values())
+        parent = placing.continued(history, run, fresh=fresh)
+        self.parent = runs[parent.run_id] if parent else None
+        self.earlier_parts = [runs[part.run_id] for part in history.parts(run)[:-1]]
+        self.published, self.is_latest, self.next_ids = list(runs.values()), not newer, history.next_ids
 
     def publish(self) -> None:
         """Commit, then move the table, then drop old runs."""
-        publisher, is_latest = self._publisher, not self._newer
+        publisher = self._publisher
         publisher.lock.check()
-        draft = self._draft.but(files=tuple(self.path.walk()))
-        if self._old:
-            publisher.replace(self._old, draft, is_latest=is_latest)
-        else:
-            publisher.add(draft, is_latest=is_latest)
-        if self._newer:  # After a backfill too, latest.json and the table name the latest run.
-            publisher.point_at(self._newer[-1])
-            if publisher.table:
-                point_table(self.out, publisher.table, StoredRun.of(self.out, self._newer[-1]))
+        draft = with_lineage(self.out, self._draft).but(
+            files=tuple(self.path.walk()), columns=columns_digest(self) if self._draft.is_update else None
+        )
+        listed = publisher.history.having(draft).listed
+        if listed[1:] and draft.run_id in {run.run_id for run in listed}:
+            shared_schema(self.out, listed)  # which refuses a clash of types
+        publisher.publish(draft)
         if self._keep_runs:
-            for run in History.of(self.out).expired(self._keep_runs):
-                if run.run_id != self.run_id:  # A backfill outlives the run that made it.
-                    publisher.remove(run)
+            publisher.expire(self._keep_runs, spared=draft)  # A backfill outlives the run that made it.
         self.path = self.out / "runs" / self.run_id
 
     def discard_unless_published(self) -> None:
         if self.path.uri != (self.out / self._draft.path).uri:
             return
         if self._publisher.lock.is_held():
-            self._publisher.recover(self.command)
-        elif self._draft.folder not in (run.folder for run in History.of(self.out).published):
+            self._publisher.recover()
+        elif self._draft.folder not in (run.folder for run in History.of(self.out).runs):
             self.path.delete()
 
 
@@ -82,7 +89,10 @@ def begin_run(
     spark: SparkSession, settings: OutputSettings, command: str = "cluster"
 ) -> Iterator[PendingRun]:
     """Take the folder's lock and start a run. Unless `publish` commits it, nothing of it stays."""
-    out = Hadoop(spark).path(settings.out).for_writing()
+    out = Hadoop(spark).path(settings.out)
+    if command == "update" and not (out / "runs").exists():
+        raise placing.nothing_to_update(str(out))
+    out = out.for_writing()
     if settings.table:
         check_table(out, settings.table)
     with locked(out) as lock:

@@ -159,7 +159,7 @@ def test_a_stream_is_transformed_and_cannot_be_fitted(spark, frame, model, tmp_p
 
 def test_pipelines_save_and_load_with_their_earlier_model(frame, model, texts, tmp_path):
     first = model.clusters[0]["cluster_id"]
-    earlier = model.topic_model.renamed({first: "Größe"})
+    earlier = model.topic_model.rename(first, "Größe")
     stage = TermSetClustering(
         k=4, inputCol="body", outputPrefix="t_", stopWords={"b", "a"}, earlierModel=earlier
     )

@@ -87,10 +87,9 @@ def test_without_an_id_every_column_is_carried_and_none_replaced(documents, capl
 
 def dates(documents, values):
     rows = ", ".join(f"({value!r})" for value in values)
-    frame = documents(f"'a' text, t FROM VALUES {rows} AS v(t)", time="t").frame
-    return [
-        row[TIME] for row in with_dates(frame, find(fields_of(frame.schema), "T", "--time"), None).collect()
-    ]
+    read = documents(f"'a' text, t FROM VALUES {rows} AS v(t)", time="t")
+    field = find(fields_of(read.frame.schema), "T", "--time")
+    return [row[TIME] for row in with_dates(read.frame, field, read.days).collect()]
 
 
 def test_the_usual_spellings_of_a_date(documents):
@@ -106,9 +105,10 @@ def test_the_usual_spellings_of_a_date(documents):
 
 
 def test_day_and_month_are_settled_by_the_data_or_the_flag():
-    assert parse_days({"01/02/2024": 1, "1/13/2024": 1}, "t", None)["01/02/2024"] == date(2024, 1, 2)
-    assert parse_days({"01/02/2024": 1, "13/1/2024": 1}, "t", None)["01/02/2024"] == date(2024, 2, 1)
-    assert parse_days({"01/02/2024": 1}, "t", "mdy") == {"01/02/2024": date(2024, 1, 2)}
+    assert parse_days({"01/02/2024": 1, "1/13/2024": 1}, "t", None)[0]["01/02/2024"] == date(2024, 1, 2)
+    assert parse_days({"01/02/2024": 1, "13/1/2024": 1}, "t", None)[0]["01/02/2024"] == date(2024, 2, 1)
+    assert parse_days({"01/02/2024": 1}, "t", "mdy") == ({"01/02/2024": date(2024, 1, 2)}, "mdy")
+    assert parse_days({"2024-01-02": 1}, "t", None)[1] is None
 
 
 @pytest.mark.parametrize(
@@ -139,10 +139,26 @@ def test_a_stray_date_or_a_short_year_settles_no_order(rows_by_value, orders):
 
 
 def test_a_short_year():
-    assert parse_days({"24/01/31": 1, "24-01-31": 1}, "t", "ymd")["24-01-31"] == date(2024, 1, 31)
-    assert parse_days({"31/01/24": 1, "30/01/24": 1}, "t", None)["31/01/24"] == date(2024, 1, 31)
+    assert parse_days({"24/01/31": 1, "24-01-31": 1}, "t", "ymd")[0]["24-01-31"] == date(2024, 1, 31)
+    assert parse_days({"31/01/24": 1, "30/01/24": 1}, "t", None)[0]["31/01/24"] == date(2024, 1, 31)
 
 
 def test_ten_digits_are_a_date_and_hour_unless_the_others_are_seconds(documents):
     assert dates(documents, ["2024013110"]) == [date(2024, 1, 31)]
     assert dates(documents, ["2024013110", "2024013190"]) == [date(2034, 2, 20)] * 2
+
+
+def test_any_number_of_days_comes_to_few_counts_or_is_refused_on_reading(documents):
+    def days(step):
+        query = f"'a' text, date_add(DATE '2000-01-01', int(id) * {step}) t FROM range(1500)"
+        return documents(query, time="t").days.of_value
+
+    assert len(set(days(1).values())) < 250
+    with pytest.raises(UserError, match="--time t has dates in hundreds of years"):
+        days(365)
+
+
+def test_an_update_keeps_every_column_as_its_folder_does_though_tonight_s_id_is_unique(spark):
+    source = FrameSource(spark.sql(f"SELECT 1 ticket_id, {PROSE} text, 'a' team"))
+    assert document_frame(source, InputSettings()).carried == ["id"]
+    assert document_frame(source, InputSettings(), keep_all=True).carried == ["ticket_id", "text", "team"]

@@ -1,7 +1,10 @@
 import json
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
+from mftsc_spark.model_format import parquet_bytes
 from mftsc_spark.settings.command_settings import OutputSettings
 from mftsc_spark.spark.hadoop import Hadoop
 from mftsc_spark.spark.runs.pending_run import begin_run
@@ -23,6 +26,22 @@ class Output:
             (run.path / "model/data/part").write(content.encode())
             run.publish()
         return run
+
+    def add(self, run_id, columns, command="update", files=(), **settings):
+        """A run of one row."""
+        table = pa.Table.from_pylist([{"run_id": run_id, **columns}])
+        with self.begin(run_id, command, **settings) as run:
+            (run.path / "assignments/part-0.parquet").write(parquet_bytes(table))
+            for name in files:
+                (run.path / name).write(b"x")
+            run.publish()
+        return run
+
+    @property
+    def rows(self):
+        """Column `a` of the listed assignments."""
+        listed = json.loads((self.path / "latest.json").read_text())["assignments"]
+        return [value for path in listed for value in pq.read_table(self.path / path)["a"].to_pylist()]
 
     def at(self, path):
         return Output(self.spark, path)

@@ -5,10 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from mftsc_spark.commands.edit import edit
 from mftsc_spark.errors import UserError
 from mftsc_spark.spark.hadoop import HadoopPath
 from mftsc_spark.spark.runs import lock
-from mftsc_spark.spark.runs.renames import write_name
+from mftsc_spark.spark.runs.local_path import LocalPath
 
 
 def fall_silent(out):
@@ -21,8 +22,9 @@ def test_a_second_writer_is_refused_and_the_first_goes_on(out):
     with out.begin("2") as run:
         with pytest.raises(UserError, match=f"Another writer .process {os.getpid()}"):
             out.publish("3")
-        with pytest.raises(UserError, match="Another writer"):
-            write_name(out.folder, "a", 0, "Billing")
+        for folder in (out.folder, LocalPath(out.path)):
+            with pytest.raises(UserError, match="Another writer"):
+                edit(folder, lambda model: model.ignore(0))
         run.publish()
     assert (out.latest, out.runs) == ("2", ["1", "2"])
 

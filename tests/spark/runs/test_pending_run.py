@@ -3,12 +3,13 @@ import shutil
 
 import pytest
 
+from mftsc_spark import TopicModel
 from mftsc_spark.errors import UserError
 from mftsc_spark.report.branches import nested
 from mftsc_spark.report.record import RunRecord
-from mftsc_spark.spark.runs.renames import read_names, write_name
+from mftsc_spark.spark.hadoop import HadoopPath
 from mftsc_spark.spark.runs.stored_run import open_run
-from mftsc_spark.spark.saved_files import read_model
+from mftsc_spark.spark.saved_files import saved_at
 from mftsc_spark.topics.topic import Topic
 from mftsc_spark.topics.tree import Node, TopicTree
 
@@ -19,8 +20,11 @@ def test_each_run_continues_the_last_unless_it_is_fresh(out):
     assert (second.parent.path / "run.json").read() == b"a"
     assert fresh.parent is None
     assert [run.run_id for run in fresh.published] == [first.run_id, second.run_id]
-    assert json.loads((out.path / "latest.json").read_text()) == {"run": fresh.run_id}
-    assert sorted(path.name for path in out.path.iterdir()) == ["latest.json", "runs"]
+    assert json.loads((out.path / "latest.json").read_text()) == {
+        "run": fresh.run_id,
+        "assignments": [f"runs/{fresh.run_id}/assignments"],
+    }
+    assert sorted(path.name for path in out.path.iterdir()) == ["_history.json", "latest.json", "runs"]
 
 
 def test_a_failed_run_changes_nothing(out):
@@ -75,10 +79,47 @@ def test_another_program_s_files_are_never_overwritten(out, name, content):
 
 def test_another_command_s_folder_is_refused(out):
     out.publish(command="mine")
+    assert out.rows == []
     with pytest.raises(UserError, match="holds runs of `mftsc mine`"):
         out.publish()
     with pytest.raises(UserError, match="no model"):
-        read_model(out.spark, str(out.path))
+        TopicModel.of(saved_at(out.spark, str(out.path)))
+
+
+def test_an_update_with_no_topics_leaves_nothing(out):
+    with pytest.raises(UserError, match="Run `mftsc cluster`"):
+        out.add("1", {"a": 1})
+    assert not out.path.exists()
+
+
+def test_updates_add_to_the_list_and_retention_only_trims_them(out):
+    files = ("run.json", "counts/part-0", "model/data/part-0", "report.html")
+    out.add("1", {"a": 1}, "cluster", files)
+    out.add("3", {"a": 3}, files=files)
+    backfill = out.add("2", {"a": 2}, files=files)
+    assert ([run.run_id for run in backfill.earlier_parts], backfill.is_latest) == (["1"], False)
+    (out.path / "runs/1/notes").write_text("mine")
+    out.add("4", {"a": 4}, keep_runs=1)
+    assert (out.latest, out.rows) == ("4", [1, 2, 3, 4])
+    left = ["_manifest.json", "assignments", "counts", "notes", "run.json"]
+    assert sorted(path.name for path in (out.path / "runs/1").iterdir()) == left
+
+    before = out.files()
+    with pytest.raises(UserError, match=r"`A` is bigint in run 1 and string in run 5.*Cast it"):
+        out.add("5", {"A": "five"})
+    assert out.files() == before
+    out.add("5", {"a": "all"}, "cluster")
+    out.add("6", {"a": "six"}, keep_runs=1)
+    assert (out.rows, out.runs) == (["all", "six"], ["1", "5", "6"])
+
+
+def test_a_run_reads_no_manifest_of_an_earlier_one(out, monkeypatch):
+    out.publish("1")
+    out.publish("2")
+    read, paths = HadoopPath.read, []
+    monkeypatch.setattr(HadoopPath, "read", lambda path: paths.append(path.uri) or read(path))
+    out.publish("3")
+    assert paths and not [path for path in paths if "/runs/1" in path or "/runs/2" in path]
 
 
 def test_a_deleted_latest_json_loses_no_run(out):
@@ -123,22 +164,6 @@ def test_a_record_with_the_deepest_tree_is_read_back_and_a_damaged_one_is_named(
     for content in ("{", '{"rows": "many"}'):
         with pytest.raises(UserError, match=r"run\.json is damaged"):
             out.publish("2", content).record()
-
-
-def test_names_are_kept_beside_the_runs(out):
-    with pytest.raises(UserError, match="not an output folder"):
-        write_name(out.folder, "a", 1, "Billing")
-    out.publish()
-    before = out.files()
-    for cluster_id, name in [(1, "Billing"), (7, '"Größe"\n'), (1, "Refunds")]:
-        write_name(out.folder, "a", cluster_id, name)
-    assert read_names(out.folder, "a") == {1: "Refunds", 7: '"Größe"\n'}
-    assert read_names(out.folder, "fresh") == {}
-    assert before.items() < out.files().items()
-
-    (out.path / "names.json").write_text('["Ann"]')
-    with pytest.raises(UserError, match="not written by"):
-        write_name(out.folder, "a", 1, "Billing")
 
 
 @pytest.mark.parametrize("scheme", ["viewfs", "file"])

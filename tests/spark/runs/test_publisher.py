@@ -3,6 +3,7 @@
 import os
 import shutil
 import threading
+from itertools import groupby
 
 import pytest
 
@@ -50,6 +51,23 @@ def test_a_kill_at_any_step_leaves_whole_runs(out, monkeypatch, run_id):
         outcomes.append(kept.get(run_id, "old"))
     assert outcomes[0] == "old" and outcomes[-1] == "new"
     assert outcomes == sorted(outcomes, reverse=True), "a committed run was undone"
+
+
+@pytest.mark.parametrize(
+    ("run_id", "before", "after"),
+    [("2", [1, 3], [1, 0, 3]), ("3", [1, 3], [1, 0])],
+    ids=["backfill", "repeat"],
+)
+def test_a_kill_at_any_step_of_an_update_lists_each_row_once(out, monkeypatch, run_id, before, after):
+    out.add("1", {"a": 1}, "cluster")
+    out.add("3", {"a": 3})
+    outcomes = []
+    for state in states_during(out, lambda: out.add(run_id, {"a": 0}), monkeypatch):
+        outcomes.append(state.rows)
+        with state.begin("4", "update") as run:
+            assert len(run.earlier_parts) == len(outcomes[-1])
+        assert state.rows == outcomes[-1]
+    assert [rows for rows, _ in groupby(outcomes)] == [before, after]
 
 
 @pytest.mark.parametrize("kind", ["hdfs", "object store"])

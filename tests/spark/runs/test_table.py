@@ -29,6 +29,23 @@ def test_the_table_follows_the_latest_run_and_its_schema(out, tmp_path):
         publish(out.at(tmp_path / "other"), "1", "1 AS a")
 
 
+def test_the_table_covers_every_listed_run(out):
+    def add(run_id, columns, command="update"):
+        out.add(run_id, columns, command, table="lake.topics")
+
+    def rows():
+        return sorted(map(tuple, out.spark.table("lake.topics").collect()))
+
+    add("01", {"a": 1}, "cluster")
+    add("03", {"a": 3})
+    add("02", {"a": 2, "b `c": [{"d.e": 5}]})
+    add("03", {"a": 4})
+    assert rows() == [(1, None, "01"), (2, [(5,)], "02"), (4, None, "03")]
+    add("04", {"a": 5, "b `c": [{"d.e": 6}]}, "cluster")
+    assert rows() == [(5, [(6,)], "04")]
+    assert len(list(out.path.glob("runs/*/assignments/*.parquet"))) == 4
+
+
 def test_a_table_that_is_not_ours_is_refused_before_any_work(spark, out):
     spark.sql("CREATE TABLE lake.theirs (a INT) USING parquet")
     spark.sql("CREATE VIEW lake.a_view AS SELECT 1 AS a")

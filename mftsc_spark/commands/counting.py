@@ -1,0 +1,65 @@
+"""Assign a run's own rows, count them, and look for what is emerging in them."""
+
+from dataclasses import dataclass
+from datetime import date
+
+import pyarrow as pa
+
+from mftsc_spark.commands import summary
+from mftsc_spark.commands.publishing import new_record, require_rows, without_passwords, write_table
+from mftsc_spark.commands.totals import Homes, Totals
+from mftsc_spark.commands.watching import Watch
+from mftsc_spark.model import TopicModel
+from mftsc_spark.report.record import RunRecord
+from mftsc_spark.settings.command_settings import AssignSettings
+from mftsc_spark.spark import tally
+from mftsc_spark.spark.inputs.document_frame import DocumentFrame
+from mftsc_spark.stages import stage
+from mftsc_spark.topics.guidance.listed import listed
+from mftsc_spark.topics.topic import Topic
+
+ID_MAP = pa.schema([("id", pa.int32()), ("cluster_id", pa.int32())])
+
+
+@dataclass(frozen=True)
+class Counted:
+    topics: list[Topic]  # with exact sizes
+    record: RunRecord  # so far: its alerts are the emerging ones
+    totals: Totals
+    homes: Homes
+
+
+def assign_and_count(
+    watch: Watch,
+    documents: DocumentFrame,
+    model: TopicModel,
+    settings: AssignSettings,
+    edited_in: str | None,
+    since: date | None = date.min,
+) -> Counted:
+    """Write one row for each input row. Those dated after `since` are new; with None, none is."""
+    run = watch.run
+    with stage("assign"):
+        watched = watch.assign(documents, model.predictor, settings, since)
+    with stage("count"):
+        write_table(run, "id_map", pa.table(list(zip(*model.id_map().items(), strict=True)), schema=ID_MAP))
+        written, source, homes = run.frame("assignments"), documents.record, Homes.of(model)
+        counts, tenths = tally.count_rows(written, source.time_column, documents.days)
+        write_table(run, "counts", counts)
+        totals = Totals.of(counts, homes)
+        statuses = totals.counts_by_status
+        require_rows(statuses, settings, may_be_empty=run.command == "update")
+        record = new_record(run, documents, settings).but(
+            rows=sum(statuses.values()),
+            counts_by_status=statuses,
+            separation=summary.separation(totals, tenths, model.record.expected_poor_fit_share),
+            fit=model.record,
+            edits=listed(model.correction),
+            edited_in=edited_in and without_passwords(edited_in),
+        )
+        if source.label_column and source.columns.label:
+            labels = tally.count_labels(written, source.label_column)
+            record = record.but(evaluation=summary.evaluation(source.columns.label, labels))
+    with stage("alerts"):
+        record = record.but(alerts=watch.alerts(watched, model, settings))
+    return Counted(*summary.showing(totals, model, record), totals, homes)
