@@ -52,12 +52,18 @@ def plant(rng, texts):
     return planted, {piece[at : at + 7] for piece in pieces for at in range(len(piece) - 6)}
 
 
+def searchable(text):
+    """In lower case, and without the long decimals of weights, which match a card's digits by chance."""
+    return re.sub(r"(?<=\d\.)\d{5,}", "", text.lower())
+
+
 def written(folder):
-    """In lower case: every file below it but the assignments."""
+    """Every file below it but the assignments."""
     files = (path for path in folder.rglob("*") if path.is_file() and "assignments" not in path.parts)
-    return "\n".join(
+    contents = (
         str(pq.read_table(path).to_pylist())
         if path.suffix == ".parquet"
         else path.read_text(errors="replace")
         for path in files
-    ).lower()
+    )
+    return searchable("\n".join(contents))

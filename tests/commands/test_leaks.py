@@ -13,7 +13,7 @@ from mftsc_spark.commands.mine import mine
 from mftsc_spark.features.sample import SAMPLE_LETTERS
 from mftsc_spark.report import render_report
 from mftsc_spark.settings.command_settings import AssignSettings, ClusterSettings, MineSettings
-from tests.planted import plant, written
+from tests.planted import plant, searchable, written
 
 
 @pytest.fixture
@@ -31,8 +31,8 @@ def saved(tmp_path):
 def test_no_part_of_a_planted_secret_is_in_a_model_or_its_page(fitted, tickets, tmp_path, seed):
     texts, parts = plant(random.Random(seed), [row["text"] for row in tickets[:120]])
     model = fitted(texts, k=6, clean=bool(seed % 3)).model
-    found = (
-        f"{json.dumps(model.stored.metadata)} {model.stored.table.to_pylist()} {model._repr_html_()}".lower()
+    found = searchable(
+        f"{json.dumps(model.stored.metadata)} {model.stored.table.to_pylist()} {model._repr_html_()}"
     )
     assert "[secret]" in found
     assert not [part for part in parts if part in found]
