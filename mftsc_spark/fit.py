@@ -192,9 +192,9 @@ def refine(
         labels = stages.polish(vectors.reweighted(weights).weighted_counts, labels)
         if kept.is_kept.any():
             labels, merges = with_edited_topics(refinement, labels, kept), None
-    if k and labels.max() >= k:
-        k = int(labels.max()) + 1
-        log.warning("-k is %d, but it takes %d topics to keep those that people have edited", settings.k, k)
+    found = int(labels.max()) + 1
+    if k and found > k:
+        log.warning("-k is %d, but it takes %d topics to keep those that people have edited", k, found)
     if k and (previous or kept.is_kept.any() or len(training) < k):  # the other places are dormant topics'
-        k = int(labels.max()) + 1
+        k = found
     return Clusters(train_classifier(training, labels, k, weights), weights, merges=merges)

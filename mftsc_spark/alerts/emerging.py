@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from mftsc_spark.alerts.hashing import CELLS, OUTLANDISH_WORDS, WORDS, Cells, Words
 from mftsc_spark.alerts.issue import Issue, cells_held
 from mftsc_spark.alerts.night import Night
-from mftsc_spark.alerts.surprise import Comparison, Reals
+from mftsc_spark.alerts.surprise import Contrast, Reals
 from mftsc_spark.features.matrices import (
     Labels,
     entry_rows,
@@ -29,7 +29,7 @@ from mftsc_spark.termsets.term_sets import TermSets
 from mftsc_spark.topics.predictor import Prediction
 from mftsc_spark.topics.tree import Level, TopicTree
 
-# As `Comparison.surprise`. An issue needs one cell that is sure; it takes along those that are doubtful.
+# As `Contrast.surprise`. An issue needs one cell that is sure; it takes along those that are doubtful.
 SURE, DOUBTFUL, ANY = 1.3, 0.0, -10.0
 # A new subject has more rows than hold any one cell, and they fit the topics poorly. A doubt is settled by
 # these, for each standard deviation: of the excess of its rows' other cells, and of their scores.
@@ -55,21 +55,21 @@ class Emerging:
     expected: float
 
 
-def seed_cells(comparison: Comparison) -> Cells:
+def seed_cells(contrast: Contrast) -> Cells:
     """Those whose rows must be read again."""
-    cells = comparison.above(DOUBTFUL, MOST_SEEDS)
-    surprise = comparison.surprise(cells, comparison.tonight[cells], comparison.exposure(cells))
+    cells = contrast.above(DOUBTFUL, MOST_SEEDS)
+    surprise = contrast.surprise(cells, contrast.tonight[cells], contrast.exposure(cells))
     least = SURE - COMPANY * MOST_DEVIATIONS * (cells // CELLS == OUTLANDISH_WORDS)
-    if comparison.tonight.rows > CHEAP_ROWS and (surprise < least).all():
+    if contrast.tonight.rows > CHEAP_ROWS and (surprise < least).all():
         return cells[:0]
     if (cells // CELLS == OUTLANDISH_WORDS).any():  # no one word has most of such a subject's rows
-        cells = np.union1d(cells, comparison.above(ANY, MOST_SEEDS, [OUTLANDISH_WORDS]))
+        cells = np.union1d(cells, contrast.above(ANY, MOST_SEEDS, [OUTLANDISH_WORDS]))
     return cells
 
 
 @dataclass(frozen=True)
 class Search:
-    comparison: Comparison
+    contrast: Contrast
     cells: Cells
     sample: Sample  # of the new rows, with all that hold one of the cells
     words: Words
@@ -87,18 +87,16 @@ class Search:
         is_known = cells_held(known, self.words).sum(axis=1) > 0 if known else np.zeros(len(self.words), bool)
         rows, found = self.sample.rows, []
         for group in (hot[each] for each in self._grouped(self._holders[hot])):
-            expected = self.comparison.history[self.cells[group]] * self.comparison.exposure(
-                self.cells[group]
-            )
+            expected = self.contrast.history[self.cells[group]] * self.contrast.exposure(self.cells[group])
             held = self._holders[group] @ rows
             is_telling = expected / held <= max(DILUTE, 2 * (expected / held).min())
             texts = self._core(self._holders[group[is_telling]].sum(axis=0))
             if surprise[group].max() >= SURE and 2 * rows[texts] @ is_known[texts] < rows[texts].sum():
-                issue = Issue.of(self.cells[group[is_telling]], self.comparison.tonight, expected[is_telling])
+                issue = Issue.of(self.cells[group[is_telling]], self.contrast.tonight, expected[is_telling])
                 total, share = rows[texts].sum(), expected[is_telling].sum() / held[is_telling].sum()
                 found.append(Emerging(issue, texts, round(total), round(share * total, 1)))
         return sorted(
-            (each for each in found if each.rows >= self.comparison.fewest_rows), key=lambda each: -each.rows
+            (each for each in found if each.rows >= self.contrast.fewest_rows), key=lambda each: -each.rows
         )
 
     @cached_property
@@ -119,7 +117,7 @@ class Search:
     def _surprise(self) -> Reals:
         """Of each cell, now that its rows are known."""
         rows, scores = self._holders @ self.sample.rows, self.found.score
-        surprise = self.comparison.surprise(self.cells, rows, self._exposures(rows))
+        surprise = self.contrast.surprise(self.cells, rows, self._exposures(rows))
         doubts = np.argsort(np.abs(surprise - SURE), kind="stable")[:MOST_DOUBTS]
         own = self._holders[doubts] @ (self.sample.rows * scores) / rows[doubts].clip(1)
         # Outlandish rows fit poorly whether they are new or not.
@@ -132,34 +130,34 @@ class Search:
 
     def _exposures(self, rows: Reals) -> Reals:
         """Of each cell, which these `rows` hold: the night's, or that of its topics if they have swollen."""
-        comparison, topics = self.comparison, members(self.tree.parents(Level.SUBTOPIC))
-        size, tonight = comparison.exposures[WORDS], topics @ self.night.rows_by_subtopic(len(self.usual))
-        past = topics @ self.usual * comparison.history.rows / max(self.usual.sum(), 1)
+        contrast, topics = self.contrast, members(self.tree.parents(Level.SUBTOPIC))
+        size, tonight = contrast.exposures[WORDS], topics @ self.night.rows_by_subtopic(len(self.usual))
+        past = topics @ self.usual * contrast.history.rows / max(self.usual.sum(), 1)
         growth = np.where(tonight > BORN * max(size, 1) * past, 0, tonight / (past + PADDING))
         growth = np.append(growth, 0)[np.where(self.found.is_foreign, -1, self.found.cluster)]
         growth = self._holders @ (growth * self.sample.rows) / rows.clip(1)
-        return np.where(growth > SWOLLEN * size, growth, comparison.exposure(self.cells))
+        return np.where(growth > SWOLLEN * size, growth, contrast.exposure(self.cells))
 
     def _company(self, chosen: Labels) -> Reals:
         """For some cells: how far their rows' other cells exceed history, in the rows that lack them."""
-        comparison, holders, rows = self.comparison, self._holders[chosen], self.sample.rows
+        contrast, holders, rows = self.contrast, self._holders[chosen], self.sample.rows
         cells = np.unique(self.words.take(holders.sum(axis=0) > 0).items().cells)
-        cells = cells[np.isfinite(comparison.exposure(cells))]
+        cells = cells[np.isfinite(contrast.exposure(cells))]
         held = self.words.holding(cells)
         own = (scale_columns(holders, rows) @ held).tocsr()
         own = keep_entries(own, cells[own.indices] != self.cells[chosen][entry_rows(own)])
-        exposure, tonight = comparison.exposure(cells)[own.indices], comparison.tonight[cells][own.indices]
+        exposure, tonight = contrast.exposure(cells)[own.indices], contrast.tonight[cells][own.indices]
         share, others = exposure / (1 + exposure), (tonight - own.data).clip(0)
-        total = others + comparison.history[cells][own.indices]
+        total = others + contrast.history[cells][own.indices]
         weights = with_values(own, own.data / (total + PADDING))
         excess = row_sums(own, weights.data * (others - share * total))
         # One row holds many of these cells, so they vary together. The sample's other rows show how much.
         sums = weights @ held.T
         is_fetched = self._holders.sum(axis=0) > 0  # all such rows are here, but only some of the others
-        scale = max(comparison.tonight.rows - rows @ is_fetched, 0) / max(rows @ ~is_fetched, 1)
+        scale = max(contrast.tonight.rows - rows @ is_fetched, 0) / max(rows @ ~is_fetched, 1)
         together = (sums - sums.multiply(holders)).power(2) @ (rows * np.where(is_fetched, 1, scale))
         apart = row_sums(own, weights.data**2 * share * (1 - share) * total)
-        return excess / np.sqrt(np.maximum(together / (1 + comparison.exposures[WORDS]), apart)).clip(1e-9)
+        return excess / np.sqrt(np.maximum(together / (1 + contrast.exposures[WORDS]), apart)).clip(1e-9)
 
     def _grouped(self, holders: csr_array) -> list[NDArray[np.intp]]:
         """As MFTSC does: the cells' term sets by k-mismatch, and then the groups' covers by overlap."""
@@ -177,6 +175,6 @@ class Search:
         holders = scale_columns(holders, self.sample.rows)
         held = (holders @ self.words.held.sign()).sorted_indices()
         held = keep_entries(held, held.data >= SET_SHARE * holders.sum(axis=1)[entry_rows(held)])
-        shares = held.data / self.comparison.tonight[self.words.codes[held.indices]].clip(1)
+        shares = held.data / self.contrast.tonight[self.words.codes[held.indices]].clip(1)
         held = strongest(with_values(held, shares), SET_TERMS)
         return [tuple(each.tolist()) for each in np.split(held.indices, held.indptr[1:-1])]

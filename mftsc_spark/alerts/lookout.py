@@ -16,7 +16,7 @@ from mftsc_spark.alerts.hashing import Cells, Words
 from mftsc_spark.alerts.issue import Issue, still_open
 from mftsc_spark.alerts.night import Night
 from mftsc_spark.alerts.sketch import Sketch
-from mftsc_spark.alerts.surprise import Comparison, Reals
+from mftsc_spark.alerts.surprise import Contrast, Reals
 from mftsc_spark.features.sample import Sample
 from mftsc_spark.topics.predictor import Predictor
 from mftsc_spark.topics.tree import TopicTree
@@ -77,8 +77,8 @@ class Lookout:
         if not night.new.rows:
             return replace(self, history=history), []
         later = type(self)(history.followed_by(night.new), still_open(self.issues, night.new))
-        comparison = Comparison(night.new, history, fewest_rows)
-        if not len(cells := seed_cells(comparison)):
+        contrast = Contrast(night.new, history, fewest_rows)
+        if not len(cells := seed_cells(contrast)):
             return later, []
 
         sample = fetch(cells)
@@ -86,7 +86,7 @@ class Lookout:
         _, found = predictor.read_tokens(tokenized)
         found = replace(found, score=earlier.read(sample.documents)[1].score) if earlier else found
         search = Search(
-            comparison, cells, sample, Words.of(tokenized, found.is_outlandish), found, tree, night, usual
+            contrast, cells, sample, Words.of(tokenized, found.is_outlandish), found, tree, night, usual
         )
         if not (emerging := search.emerging(self.issues)[:MOST_ALERTS]):
             return later, []

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from mftsc_spark.alerts.hashing import CELLS, TABLES, Cells, Words
-from mftsc_spark.features.matrices import keep_entries
+from mftsc_spark.features.matrices import keep_entries, places_in
 from mftsc_spark.topics.decay import kept_share
 
 FORGOTTEN = 0.2  # of a row
@@ -36,8 +36,7 @@ class Sketch:
         return type(self)(self.counts + other.counts, self.rows + other.rows)
 
     def __getitem__(self, cells: Cells) -> NDArray[np.float64]:
-        places = self.counts.indices.searchsorted(cells)
-        return np.append(self.counts.data, 0)[places] * (np.append(self.counts.indices, -1)[places] == cells)
+        return np.append(self.counts.data, 0)[places_in(self.counts.indices, cells)]
 
     def followed_by(self, tonight: Self) -> Self:
         kept = kept_share(self.rows, tonight.rows)

@@ -22,7 +22,7 @@ Reals = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Contrast:
     tonight: Sketch
     history: Sketch
     fewest_rows: int

@@ -124,6 +124,12 @@ def renumber(labels: NDArray) -> Labels:
     return np.unique(labels, return_inverse=True)[1]
 
 
+def places_in(ordered: NDArray[np.integer], wanted: NDArray[np.integer]) -> Labels:
+    """-1 for one that is not there."""
+    places = ordered.searchsorted(wanted)
+    return np.where(np.append(ordered, -1)[places] == wanted, places, -1)
+
+
 def groups_of(labels: Labels, count: int) -> list[NDArray[np.intp]]:
     """The rows of each of `count` labels, ascending."""
     return np.split(labels.argsort(kind="stable"), np.bincount(labels, minlength=count).cumsum()[:-1])

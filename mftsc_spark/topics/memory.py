@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack
 
-from mftsc_spark.features.matrices import Floats, Labels, members, renumber
+from mftsc_spark.features.matrices import Floats, Labels, members, places_in, renumber
 from mftsc_spark.features.vocabulary import Vocabulary
 from mftsc_spark.topics.tree import Level, Sums, TopicTree
 
@@ -77,7 +77,7 @@ class Memory:
         elif is_recent.any():  # or a returning topic's words would look new
             terms[:, RATE] = np.maximum(ours, theirs)[:, RATE]
         parts = self, present.take(np.flatnonzero(is_other))
-        sums = [each.sums.moved(_places(digests, each.digests), len(digests)) for each in parts]
+        sums = [each.sums.moved(places_in(digests, each.digests), len(digests)) for each in parts]
         paths, runs = (
             np.concatenate([each.paths for each in parts]),
             np.concatenate([each.runs for each in parts]),
@@ -88,7 +88,7 @@ class Memory:
         """For another night's terms. Column 0 has the mass of those that it lacks."""
         digests = digests_of(vocabulary)
         order = digests.argsort(kind="stable")
-        places = _places(digests[order], self.digests)
+        places = places_in(digests[order], self.digests)
         columns = np.where(places >= 0, order[places], 0)
         sums, lost = self.sums.moved(columns, len(digests)), self.sums.tfidf.power(2) @ (columns == 0)
         tfidf = hstack([csr_array(np.sqrt(lost, dtype=np.float32)[:, None]), sums.tfidf[:, 1:]], "csr")
@@ -99,7 +99,7 @@ class Memory:
         return self._terms_at(digests_of(vocabulary))
 
     def _terms_at(self, digests: Digests) -> Floats:
-        return np.r_[self.terms, np.zeros((1, 3), np.float32)][_places(self.digests, digests)]
+        return np.r_[self.terms, np.zeros((1, 3), np.float32)][places_in(self.digests, digests)]
 
     def following(self, places: Labels, today: Labels, edited: set[int]) -> Self:
         """Each subtopic under the topic that has its documents now, so that a later edit takes it along.
@@ -144,9 +144,3 @@ def thin_below(sizes: Floats, documents: float, k: int) -> Floats:
 
 def digests_of(vocabulary: Vocabulary) -> Digests:
     return np.array([crc32(term.encode()) for term in vocabulary.terms], np.int64)
-
-
-def _places(ordered: Digests, wanted: Digests) -> Labels:
-    """-1 for one that is not there."""
-    places = ordered.searchsorted(wanted)
-    return np.where(np.append(ordered, -1)[places] == wanted, places, -1)

@@ -12,7 +12,7 @@ from benchmarks.labelled import watched
 from mftsc_spark.alerts.hashing import MOST_PAIRED, Words
 from mftsc_spark.alerts.lookout import Lookout
 from mftsc_spark.alerts.sketch import Sketch
-from mftsc_spark.alerts.surprise import Comparison
+from mftsc_spark.alerts.surprise import Contrast
 from mftsc_spark.text.tokenizer import Tokenizer
 
 TOPICS = "abcdef"
@@ -66,7 +66,7 @@ def test_surprise_is_how_seldom_random_deals_give_as_much():
     totals, cells = np.r_[np.full(100, 400), rng.integers(3, 30, 3000)], np.arange(3100, dtype=np.int32)
     dealt = (rng.binomial(totals, 0.2) for _ in range(100))
     found = [
-        len(Comparison(Sketch.at(cells, each, 1), Sketch.at(cells, totals - each, 4), 5).above(0, 99))
+        len(Contrast(Sketch.at(cells, each, 1), Sketch.at(cells, totals - each, 4), 5).above(0, 99))
         for each in dealt
     ]
     assert 0.6 < np.mean(found) < 1.3
