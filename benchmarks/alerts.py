@@ -15,6 +15,8 @@ from mftsc_spark.alerts.lookout import Lookout
 from mftsc_spark.ancestry import Ancestry
 from mftsc_spark.commands.comparing import changes_since
 from mftsc_spark.commands.spiking import spikes_by_run
+from mftsc_spark.features.sample import SAMPLE_LETTERS
+from mftsc_spark.report.trends import Timeline
 from mftsc_spark.report.wording import tally
 from mftsc_spark.updating import update
 
@@ -28,6 +30,15 @@ def counted(model, texts):
             subtopics=[each.but(size=parts[each.subtopic_id]) for each in topic.subtopics],
         )
         for topic in model.topics
+    ]
+
+
+def trending(topics, days):
+    """The names of those that are rising or falling. Each day has the topics with their sizes in it."""
+    counts = [[topic.size for topic in each] for each in zip(*days, strict=True)]
+    trends = Timeline("day", [""] * len(days), counts, [0] * len(topics)).trends
+    return [
+        topic.name for topic, each in zip(topics, trends, strict=True) if each and each.direction != "steady"
     ]
 
 
@@ -45,12 +56,14 @@ def trial(texts, classes, new, random):
         each.name
         for each in watched(lookout, fit.model, night, earlier=first)[1] + spikes_by_run(sizes, topics, 5)
     ]
+    false += trending(topics, [*(counted(first, day) for day in np.array_split(history, 3)), topics])
     false += filter(None, [tally(changes_since(first, before, fit, topics))])
 
     night = np.r_[night, added]
     _, alerts = watched(lookout, update(everything(night), Ancestry.of(first)).model, night, earlier=first)
+    ids = {text[:SAMPLE_LETTERS] for text in added}
     return any(
-        2 * sum(each.id in added for each in alert.examples) > len(alert.examples) for alert in alerts
+        2 * sum(each.id in ids for each in alert.examples) > len(alert.examples) for alert in alerts
     ), false
 
 
@@ -64,4 +77,6 @@ if __name__ == "__main__":
         )
         print(names[number % len(names)], *results[-1], flush=True)
     caught, false = (sum(map(bool, each)) for each in zip(*results, strict=True))
-    print(f"Of {len(results)} trials: {caught} caught; {false} quiet nights had an alert or a change")
+    print(
+        f"Of {len(results)} trials: {caught} caught; {false} quiet nights had an alert, a trend or a change"
+    )

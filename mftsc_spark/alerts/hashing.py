@@ -55,6 +55,10 @@ class Words:
     def __len__(self) -> int:
         return self.held.shape[0]
 
+    @property
+    def is_long(self) -> NDArray[np.bool_]:
+        return np.diff(self.held.indptr) > MOST_PAIRED
+
     def take(self, texts: NDArray[np.bool_]) -> Self:
         return self if texts.all() else type(self)(self.held[texts], self.codes, self.is_outlandish[texts])
 

@@ -11,7 +11,8 @@ import pyarrow.parquet as pq
 
 from mftsc_spark.alerts.alert import Alert
 from mftsc_spark.alerts.announcement import announced
-from mftsc_spark.alerts.emerging import Search, seed_cells
+from mftsc_spark.alerts.emerging import emerging_in
+from mftsc_spark.alerts.evidence import Evidence, seed_cells
 from mftsc_spark.alerts.hashing import Cells, Words
 from mftsc_spark.alerts.issue import Issue, still_open
 from mftsc_spark.alerts.night import Night
@@ -69,7 +70,7 @@ class Lookout:
     ) -> tuple[Self, list[Alert]]:
         """`usual` has each subtopic's rows before tonight, to any scale.
 
-        Where the model has learned from these rows, only the `earlier` one can tell how poorly they fit.
+        Where the model has learned from these rows, only the `earlier` one can tell how torn they are.
         """
         # The input's own older rows are the better history, unless most of them are missing tonight.
         is_replaced = 2 * night.older.rows >= self.history.rows
@@ -84,11 +85,10 @@ class Lookout:
         sample = fetch(cells)
         tokenized = predictor.vocabulary.tokenizer.tokenize(sample.documents.texts)
         _, found = predictor.read_tokens(tokenized)
-        found = replace(found, score=earlier.read(sample.documents)[1].score) if earlier else found
-        search = Search(
-            contrast, cells, sample, Words.of(tokenized, found.is_outlandish), found, tree, night, usual
-        )
-        if not (emerging := search.emerging(self.issues)[:MOST_ALERTS]):
+        margins = (earlier.read(sample.documents)[1] if earlier else found).classes.margin
+        words = Words.of(tokenized, found.is_outlandish)
+        evidence = Evidence(contrast, cells, sample, words, found, margins, tree, night, usual)
+        if not (emerging := emerging_in(evidence, self.issues)[:MOST_ALERTS]):
             return later, []
         later = replace(later, issues=[*later.issues, *(each.issue for each in emerging)])
         return later, announced(emerging, sample, predictor, found, quotes)

@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.special import betainc
 
-from mftsc_spark.alerts.hashing import CELLS, OUTLANDISH_WORDS, PAIRS, TABLES, Cells
+from mftsc_spark.alerts.hashing import CELLS, OUTLANDISH_WORDS, PAIRS, TABLES, WORDS, Cells, Words
 from mftsc_spark.alerts.sketch import Sketch
 
 FAR_MORE = 2  # times the rows expected
 ORDINARY_CELLS, ORDINARY_ROWS = 1000, 10  # the commonest, which tell how large a night is beside history
 ROUNDS = 4
+A_FEW = 3  # rows
 MOST_EXPECTED = 40  # rows; chance does not double more
 APART = 5  # the few outlandish words are tested by themselves, at a false alarm rate so many times lower
 
@@ -56,6 +57,21 @@ class Contrast:
         cells = cells[np.isfinite(self.exposure(cells)) & np.isin(cells // CELLS, tables)]
         cells = cells[self.surprise(cells, self.tonight[cells], self.exposure(cells)) >= surprise]
         return np.sort(cells[np.lexsort((-self.tonight[cells], cells // CELLS == PAIRS))[:most]])
+
+    def strange_words(self) -> int:
+        """Those that history lacks, and that a few outlandish rows share."""
+        cells, rows = self.tonight.counts.indices, self.tonight.counts.data
+        shared = cells[(cells // CELLS == OUTLANDISH_WORDS) & (rows >= A_FEW)]
+        return int((self.history[WORDS * CELLS + shared % CELLS] == 0).sum())
+
+    def excess(self, words: Words) -> Reals:
+        """For each of tonight's texts: the mean log excess of its pairs, or of a long one's words."""
+        items = words.items()
+        is_judged = items.cells // CELLS == np.where(words.is_long, WORDS, PAIRS)[items.texts]
+        is_judged &= np.isfinite(self.exposure(items.cells))
+        texts, cells = items.texts[is_judged], items.cells[is_judged]
+        logs = np.log1p(self.tonight[cells]) - np.log1p(self.history[cells] * self.exposure(cells))
+        return np.bincount(texts, logs, len(words)) / np.bincount(texts, minlength=len(words)).clip(1)
 
     @cached_property
     def _by_chance(self) -> dict[int, tuple[Reals, Reals]]:

@@ -11,7 +11,7 @@ from pyspark import StorageLevel
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from mftsc_spark.alerts.hashing import Cells, Words
+from mftsc_spark.alerts.hashing import CELLS, OUTLANDISH_WORDS, Cells, Words
 from mftsc_spark.features.sample import Sample
 from mftsc_spark.settings.assignment_settings import AssignmentSettings
 from mftsc_spark.spark.batches import pooled
@@ -30,6 +30,8 @@ def draw_holders(documents: DataFrame, rows: float, predictor: Predictor, cells:
 
     def look(held: NDArray[np.bool_], part: slice, tokenized: TokenizedTexts, found: Prediction) -> None:
         held[part] = Words.of(tokenized, found.is_outlandish).holding(cells).sum(axis=1) > 0
+        if (cells // CELLS == OUTLANDISH_WORDS).any():  # such rows are judged beside each other
+            held[part] |= found.is_outlandish
 
     def holds(columns: Iterator[pd.Series]) -> Iterator[pd.Series]:
         for batch in pooled(pa.record_batch([pa.array(each, pa.binary())], ["text"]) for each in columns):

@@ -9,7 +9,8 @@ import pyarrow as pa
 import pytest
 
 from benchmarks.labelled import watched
-from mftsc_spark.alerts.hashing import MOST_PAIRED, Words
+from mftsc_spark.alerts.evidence import seed_cells
+from mftsc_spark.alerts.hashing import CELLS, MOST_PAIRED, OUTLANDISH_WORDS, WORDS, Words
 from mftsc_spark.alerts.lookout import Lookout
 from mftsc_spark.alerts.sketch import Sketch
 from mftsc_spark.alerts.surprise import Contrast
@@ -85,6 +86,31 @@ def test_one_issue_is_one_alert_in_words_that_the_model_lacks_and_alerts_once(wa
 def test_two_issues_are_two_alerts_even_beside_a_flood(watch, night, synthetic):
     _, alerts = watch(night(1) + outage(synthetic, 15) + ["Buy cheap watches"] * 20_000)
     assert [each.rows for each in alerts] == [20_000, 15]
+
+
+def test_strange_rows_alert_together_where_no_word_of_theirs_would(watch, night, synthetic):
+    rng, subject, names = random.Random(0), synthetic.words("strange", 40), synthetic.words("name", 4000)
+
+    def strange(words, rows):
+        return [" ".join(rng.sample(words, 8)) for _ in range(rows)]
+
+    usual = strange(names, 300)  # so that being strange is not news
+    lookout, _ = watch(night(0, 300) + usual, Lookout.none())
+    _, (alert,) = watch(night(1, 300) + usual + strange(subject, 25), lookout)
+    assert set(alert.terms) <= set(subject) and 20 <= alert.rows <= 25
+    assert watch(night(1, 300) + usual[:200] + strange(names, 100), lookout)[1] == []
+
+
+@pytest.mark.parametrize(
+    ("table", "words", "is_read"),
+    [(WORDS, 9, False), (OUTLANDISH_WORDS, 1, False), (OUTLANDISH_WORDS, 2, True)],
+)
+def test_a_large_night_is_read_again_when_outlandish_rows_share_new_words(table, words, is_read):
+    cells = np.arange(2000, dtype=np.int32)
+    history = Sketch.at(np.r_[cells, cells + OUTLANDISH_WORDS * CELLS], np.tile(1 + cells % 40, 2), 100_000)
+    new = np.unique(np.r_[cells[:words] + 5000, cells[:words] + 5000 + table * CELLS])
+    tonight = history + Sketch.at(new, np.full(len(new), 5), 5)
+    assert bool(len(seed_cells(Contrast(tonight, history, 5)))) == is_read
 
 
 def test_fewer_rows_than_asked_for_make_no_alert(watch, night, synthetic):
