@@ -116,11 +116,13 @@ def _passages(presence: csr_array) -> list[NDArray[np.intp]]:
             continue
         passage = cooccurring.indices[cooccurring.indptr[place] : cooccurring.indptr[place + 1]]
         rows = np.flatnonzero(by_term[passage].sum(axis=0) >= MOST_OF_IT * len(passage))
+        if len(rows) < max(fewest, frequencies[term] / 2):
+            continue
         is_new = not any(
             np.isin(rows, other).mean() > SAME_HOLDERS and len(other) < (2 - SAME_HOLDERS) * len(rows)
             for other in passages[-COMPARED:]
         )
-        if len(rows) >= max(fewest, frequencies[term] / 2) and is_new:
+        if is_new:
             whole = np.flatnonzero(document_frequencies(presence[rows]) >= NEARLY_ALL * len(rows))
             if (frequencies[whole] <= RARE_ELSEWHERE * len(rows)).sum() >= FEWEST_TERMS or len(
                 whole

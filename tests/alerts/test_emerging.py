@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from itertools import combinations
+from itertools import combinations, islice
 
 import numpy as np
 import pyarrow as pa
@@ -88,17 +88,18 @@ def test_two_issues_are_two_alerts_even_beside_a_flood(watch, night, synthetic):
     assert [each.rows for each in alerts] == [20_000, 15]
 
 
-def test_strange_rows_alert_together_where_no_word_of_theirs_would(watch, night, synthetic):
-    rng, subject, names = random.Random(0), synthetic.words("strange", 40), synthetic.words("name", 4000)
+def test_outlandish_rows_alert_by_words_that_are_common_elsewhere(watch, night, synthetic):
+    rng, common = random.Random(0), synthetic.words("common", 400)
 
-    def strange(words, rows):
-        return [" ".join(rng.sample(words, 8)) for _ in range(rows)]
+    def outlandish(words, rows):
+        names = iter(synthetic.words(rng.random(), 6 * rows))
+        return [" ".join([*rng.sample(words, 3), *islice(names, 6)]) for _ in range(rows)]
 
-    usual = strange(names, 300)  # so that being strange is not news
+    usual = outlandish(common[10:], 300)  # so that being outlandish is no news
     lookout, _ = watch(night(0, 300) + usual, Lookout.none())
-    _, (alert,) = watch(night(1, 300) + usual + strange(subject, 25), lookout)
-    assert set(alert.terms) <= set(subject) and 20 <= alert.rows <= 25
-    assert watch(night(1, 300) + usual[:200] + strange(names, 100), lookout)[1] == []
+    _, (alert,) = watch(night(1, 300) + usual + outlandish(common[:10], 30), lookout)
+    assert set(alert.terms) <= set(common[:10]) and 25 <= alert.rows <= 40
+    assert watch(night(1, 300) + usual + outlandish(common[10:], 30), lookout)[1] == []
 
 
 @pytest.mark.parametrize(
