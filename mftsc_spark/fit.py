@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 from mftsc_spark.alerts.issue import seeds_of
 from mftsc_spark.ancestry import Ancestry, details
 from mftsc_spark.clustering.refinement import Refinement, Stages
-from mftsc_spark.features.matrices import Labels
+from mftsc_spark.features.matrices import Labels, label_count
 from mftsc_spark.features.sample import Sample
 from mftsc_spark.features.training import TrainingSet, encode
 from mftsc_spark.methods.method import Method, Start
@@ -179,7 +179,7 @@ def refine(
     elif start.merges is not None:
         labels = refinement.initial
         # A cluster with no row in the sample leaves a gap, and those after it are renumbered.
-        merges = start.merges if labels.max() + 1 == settings.k else None
+        merges = start.merges if label_count(labels) == settings.k else None
     elif not settings.k and (languages := training.languages()).any():
         # Beside another language, all of one language's documents would look alike.
         labels = refinement.clusters_within(languages[training.repeats])
@@ -192,7 +192,7 @@ def refine(
         labels = stages.polish(vectors.reweighted(weights).weighted_counts, labels)
         if kept.is_kept.any():
             labels, merges = with_edited_topics(refinement, labels, kept), None
-    found = int(labels.max()) + 1
+    found = label_count(labels)
     if k and found > k:
         log.warning("-k is %d, but it takes %d topics to keep those that people have edited", k, found)
     if k and (previous or kept.is_kept.any() or len(training) < k):  # the other places are dormant topics'

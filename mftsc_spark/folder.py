@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -14,8 +14,6 @@ from mftsc_spark.records import Record
 from mftsc_spark.report.record import Lineage
 from mftsc_spark.topics.guidance.edits import Edit, Guidance
 from mftsc_spark.topics.guidance.toml_file import TOPICS_FILE, TopicsFile
-
-R = TypeVar("R", bound=Record)
 
 NAMES_FILE = "names.json"  # where format 1 kept people's names, by lineage and id
 INDEX = "_history.json"
@@ -120,7 +118,7 @@ class Folder:
         return replace(guidance, edits=(*guidance.edits, *names))
 
 
-def parsed(data: bytes | None, kind: type[R]) -> R | None:
+def parsed[R: Record](data: bytes | None, kind: type[R]) -> R | None:
     """None if the file is missing or damaged."""
     try:
         return kind.model_validate(json.loads(data or b""))  # pydantic's parser refuses a deep tree

@@ -7,14 +7,14 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from mftsc_spark.clustering.linkage import branches
-from mftsc_spark.features.matrices import groups_of, scale_rows
+from mftsc_spark.features.matrices import groups_of, label_count, scale_rows
 from mftsc_spark.model_format import Arrays, sparse_arrays, sparse_matrix
 from mftsc_spark.report.branches import joined_name
 from mftsc_spark.topics.known import digest
 from mftsc_spark.topics.new_ids import NewIds
 from mftsc_spark.topics.topic import Topic
 
-Description = dict[str, Any]
+type Description = dict[str, Any]
 
 
 def from_format_1(
@@ -50,7 +50,7 @@ def from_format_1(
             "parent": None,
             "name": {"text": joined_name([topics[each] for each in members])},
         }
-        for members in groups_of(theme_of, theme_of.max() + 1)
+        for members in groups_of(theme_of, label_count(theme_of))
     ]
     for number, topic in enumerate(topics):
         parts = [each.but(subtopic_id=subtopics[each.subtopic_id]["id"]) for each in topic.subtopics]

@@ -151,7 +151,9 @@ class TopicModel(ModelParts):
         if guidance.on_rows != self.guidance.on_rows:
             if topics and not model.tree.names:
                 raise UserError("That would leave no topic that is not ignored. Keep at least one.")
-            rows_per_document = sum(each.size for each in topics) / max(self.tree.leaf_sums.sizes.sum(), 1)
+            rows_per_document = sum(each.size for each in topics) / max(
+                float(self.tree.leaf_sums.sizes.sum()), 1
+            )
             topics = redescribed(topics, model.tree, model.predictor, rows_per_document or 1)
         return replace(model, topics=labelled(topics, model.tree.names, model.correction.marks()))
 

@@ -31,8 +31,8 @@ SCHEMA = pa.schema(
 )
 _COLUMN_OF_KIND = {"i": "integers", "f": "floats", "O": "strings"}
 
-Arrays = dict[str, NDArray]
-Reader = Callable[[str], list[bytes]]  # the files below some path that match a pattern, by name
+type Arrays = dict[str, NDArray]
+type Reader = Callable[[str], list[bytes]]  # the files below some path that match a pattern, by name
 
 
 @dataclass(frozen=True)

@@ -118,7 +118,8 @@ def _carried(
 def _history(
     earlier: History, previous: PreviousModel, tree: TopicTree, added: int, next_id: int, memory: Memory
 ) -> History:
-    past = previous.sizes.sum() * kept_share(previous.sizes.sum(), added)
+    documents = float(previous.sizes.sum())
+    past = documents * kept_share(documents, added)
     rates = ((past * previous.rates + added * previous.todays_rates) / (past + added)).astype(np.float32)
     absent = [each for each in earlier.absent if each.cluster_id not in tree.names]
     return History(absent, next_id, rates, baseline_after(previous.baseline, rates), earlier.heirs, memory)

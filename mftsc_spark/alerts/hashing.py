@@ -18,7 +18,7 @@ WORDS, PAIRS, OUTLANDISH_WORDS = TABLES = range(3)
 LETTERS = 6  # of a word, less a plural's s. A stemmer is too slow for words that are met once.
 MOST_PAIRED = 24  # words. A longer text has too many pairs, and rare words enough to do without.
 
-Cells = NDArray[np.int32]
+type Cells = NDArray[np.int32]
 
 
 @dataclass(frozen=True)

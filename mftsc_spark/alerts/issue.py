@@ -31,7 +31,7 @@ class Issue(Record):
         return cls(cells=cells[kept].tolist(), least_rate=rate)
 
     def after(self, tonight: Sketch) -> Self:
-        rows = tonight[np.array(self.cells)]
+        rows = tonight[np.array(self.cells, np.int32)]
         is_seen = bool(rows.max() > 1 and rows.sum() >= self.least_rate * tonight.rows)
         quiet_runs = 0 if is_seen else self.quiet_runs + 1
         return self.but(runs=self.runs + 1, runs_seen=self.runs_seen + is_seen, quiet_runs=quiet_runs)

@@ -23,7 +23,7 @@ from mftsc_spark.topics.predictor import Predictor
 from mftsc_spark.topics.tree import TopicTree
 
 MOST_ALERTS = 50
-Fetch = Callable[[Cells], Sample]  # the new rows that hold one of these cells, and some others
+type Fetch = Callable[[Cells], Sample]  # the new rows that hold one of these cells, and some others
 
 
 @dataclass(frozen=True)

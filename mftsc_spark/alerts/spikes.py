@@ -43,7 +43,7 @@ def new_spikes(series: Series, new: Floats, least_rows: int) -> list[Spike]:
     if not len(judged):
         return []
     chance = FALSE_ALARM_RATE / (len(new) * np.sqrt(len(judged)))  # periods share their evidence
-    periods = range(max(judged[0] - 2 * RECENT, 0), judged[-1] + 1)
+    periods = range(max(int(judged[0]) - 2 * RECENT, 0), judged[-1] + 1)
     older = Series(series.counts - new, series.first, series.weekdays)
     known = {(each.topic, each.period) for each in _onsets(older, periods, least_rows, chance)}
     found = [
@@ -141,7 +141,7 @@ class _Walk:
         is_spike = chance_of(rows, earlier, scale, self.compared.variance(spread)) < chance
         is_spike &= (shown > 0) & (rows >= SPIKE * scale * earlier)
         if self.series.weekdays is not None:  # on a thin day, a topic that only holds up is no spike
-            usual = factors @ [self._usual_volume(each, recent) for each in periods]
+            usual = factors @ [self._usual_volume(each, recent) for each in periods.tolist()]
             is_spike &= rows >= CLEAR_CHANGE * usual * earlier
         return rows, scale * earlier, is_spike
 

@@ -19,7 +19,7 @@ A_FEW = 3  # rows
 MOST_EXPECTED = 40  # rows; chance does not double more
 APART = 5  # the few outlandish words are tested by themselves, at a false alarm rate so many times lower
 
-Reals = NDArray[np.float64]
+type Reals = NDArray[np.float64]
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 from types import UnionType
-from typing import Any, Literal, TypeVar, Union, get_args, get_origin
+from typing import Any, Literal, Union, get_args, get_origin
 
 import click
 from click.core import ParameterSource
@@ -15,7 +15,6 @@ from mftsc_spark.settings.base import Settings, flag
 from mftsc_spark.settings.command_settings import ClusterSettings, MineSettings
 from mftsc_spark.settings.fit_settings import MINER_SETTINGS
 
-S = TypeVar("S", bound=Settings)
 _FILE = click.Path(exists=True, dir_okay=False)
 _TABLES = (".csv", ".tsv", ".json", ".jsonl", ".parquet", ".xlsx")
 _FIRST = (
@@ -49,7 +48,7 @@ def options_of(settings: type[Settings], without: Collection[str] = ()) -> Calla
     return decorate
 
 
-def settings_from(kind: type[S], flags: Mapping[str, Any]) -> S:
+def settings_from[S: Settings](kind: type[S], flags: Mapping[str, Any]) -> S:
     context = click.get_current_context()
     given = {
         name: value

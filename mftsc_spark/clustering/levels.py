@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from mftsc_spark.clustering.linkage import Gram
 from mftsc_spark.clustering.pilot import Subsample, side_by_side
 from mftsc_spark.clustering.reassignment import information, reassign_by_cosine, reassign_by_likelihood
-from mftsc_spark.features.matrices import Labels, renumber
+from mftsc_spark.features.matrices import Labels, label_count, renumber
 from mftsc_spark.features.vectors import Vectors
 from mftsc_spark.settings.fit_settings import MAX_K
 
@@ -42,7 +42,7 @@ def broad_k(tfidf: csr_array, fine: Labels, distinct: int) -> int:
     The rows after `distinct` are duplicates. Beside them all else would look alike, so they count apart.
     """
     gram = Gram.of(tfidf[:distinct], renumber(fine[:distinct]))
-    duplicates = np.bincount(fine[distinct:], minlength=fine.max() + 1)
+    duplicates = np.bincount(fine[distinct:], minlength=label_count(fine))
     floods = duplicates > np.maximum(MOSTLY_DUPLICATES * np.bincount(fine), MANY_DUPLICATES * len(fine))
     return gram.group_count(FINENESS * max(0, np.log(distinct / SMALL_CORPUS))) + int(floods.sum())
 
@@ -50,11 +50,11 @@ def broad_k(tfidf: csr_array, fine: Labels, distinct: int) -> int:
 def supported_k(vectors: Vectors, initial: Labels, pilots: list[Labels], broad: int, seed: int) -> int:
     """The best rung of a ladder that goes up from the broad level, at first as far as the pilot runs."""
     most = min(len(vectors) // DOCUMENTS_PER_RUNG, MAX_K)
-    best, top = broad, min(most, *(fine.max() + 1 for fine in pilots))
+    best, top = broad, min(most, *(label_count(fine) for fine in pilots))
 
     def climb(counts: list[int], fit: int) -> list[Rung]:
         subsample = Subsample(vectors, top, np.random.default_rng([seed, fit]))
-        fine = pilots[fit] if pilots[fit].max() + 1 >= top else subsample.fine_clusters(initial)
+        fine = pilots[fit] if label_count(pilots[fit]) >= top else subsample.fine_clusters(initial)
         return ladder(subsample.vectors, fine[subsample.rows], counts)
 
     while True:
@@ -87,7 +87,7 @@ def best_count(counts: Sequence[int], ladders: Sequence[Sequence[Rung]]) -> int:
     efficiencies = np.mean([[rung.efficiency for rung in rungs] for rungs in ladders], axis=0)
     efficiencies[1] *= 1 - NOISE
     slack = np.interp(np.median([rung.narrowness for rungs in ladders for rung in rungs]), *SLACK)
-    return counts[np.flatnonzero(efficiencies >= (1 - slack) * efficiencies.max()).max(initial=0)]
+    return counts[int(np.flatnonzero(efficiencies >= (1 - slack) * efficiencies.max()).max(initial=0))]
 
 
 def efficiency(counts: csr_array, labels: Labels) -> float:

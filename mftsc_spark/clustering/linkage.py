@@ -9,9 +9,9 @@ from scipy.sparse import csr_array
 
 from mftsc_spark.features.matrices import Labels, cluster_sums, renumber
 
-Table = NDArray[np.float64]
-Cost = Callable[[Table, Table, Table], Table]
-Merges = list[tuple[int, int]]  # a tree over k clusters: pair i makes node k + i
+type Table = NDArray[np.float64]
+type Cost = Callable[[Table, Table, Table], Table]
+type Merges = list[tuple[int, int]]  # a tree over k clusters: pair i makes node k + i
 
 LEAST_EXCESS = 1e-3  # for each document, so that a cluster no tighter than chance still has a length
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
@@ -14,6 +13,7 @@ from mftsc_spark.features.matrices import (
     Labels,
     cluster_sums,
     document_frequencies,
+    label_count,
     members,
     renumber,
     strongest,
@@ -28,8 +28,6 @@ DOCUMENTS_PER_CLUSTER = 30  # but a subsample never has fewer, or its clusters w
 CENTROID_TERMS = 60  # a seed's weaker terms are mostly common ones, and would only slow the product
 COSINE_SWEEPS, LIKELIHOOD_SWEEPS = 2, 6  # most moves come in the first; the polish makes the rest
 THREADS = 2  # fits side by side; each holds a subsample and its cluster sums
-
-T = TypeVar("T")
 
 
 class Subsample:
@@ -57,7 +55,7 @@ class Subsample:
         """Reassign the subsample by likelihood, and give every other document its likeliest cluster."""
         counts = self.vectors.weighted_counts
         labels = reassign_by_likelihood(counts, labels, LIKELIHOOD_SWEEPS)
-        weights = np.zeros((self._all_counts.shape[1], labels.max() + 1), np.float32)
+        weights = np.zeros((self._all_counts.shape[1], label_count(labels)), np.float32)
         sums = cluster_sums(counts, labels)
         weights[self._columns] = Smoothing.of(background_of(counts), sums).table(sums)
         everyone = np.zeros(self._all_counts.shape[0], np.intp)
@@ -66,7 +64,7 @@ class Subsample:
         return everyone
 
 
-def side_by_side(run: Callable[[int], T], fits: int) -> list[T]:
+def side_by_side[T](run: Callable[[int], T], fits: int) -> list[T]:
     with ThreadPoolExecutor(THREADS) as pool:
         return list(pool.map(run, range(fits)))
 
@@ -75,7 +73,7 @@ def merge_down(tfidf: csr_array, labels: Labels, k: int) -> Labels:
     """Halve the number of clusters by least loss of cohesion, reassigning documents each time."""
     while True:
         labels = reassign_by_cosine(tfidf, labels, COSINE_SWEEPS)
-        count = labels.max() + 1
+        count = label_count(labels)
         if count <= k:
             return labels
         labels = Gram.of(tfidf, labels).by_cohesion().cut(max(k, count // 2))[labels]

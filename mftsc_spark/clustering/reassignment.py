@@ -10,7 +10,15 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from mftsc_spark.clustering.smoothing import Smoothing, background_of
-from mftsc_spark.features.matrices import Floats, Labels, cluster_sums, flat_places, renumber, row_sums
+from mftsc_spark.features.matrices import (
+    Floats,
+    Labels,
+    cluster_sums,
+    flat_places,
+    label_count,
+    renumber,
+    row_sums,
+)
 
 SLICES = 4  # the sums are brought up to date between them, or documents would swap places for ever
 AT_REST = 0.005  # when no larger a share of the documents moves, another sweep is not worth its time
@@ -26,7 +34,7 @@ class _Slice:
         self.offsets = documents.indices * np.intp(count)
 
 
-Gains = Callable[[_Slice, Floats], Floats]
+type Gains = Callable[[_Slice, Floats], Floats]
 
 
 def reassign_by_cosine(tfidf: csr_array, labels: Labels, sweeps: int) -> Labels:
@@ -69,7 +77,9 @@ def information(counts: csr_array, labels: Labels) -> float:
 
     def likelihood(labels: Labels) -> float:
         sums = cluster_sums(counts, labels)
-        return _left_out(_Slice(counts, labels, sums.shape[1]), sums, Smoothing.of(background, sums)).sum()
+        return float(
+            _left_out(_Slice(counts, labels, sums.shape[1]), sums, Smoothing.of(background, sums)).sum()
+        )
 
     return float((likelihood(labels) - likelihood(np.zeros_like(labels))) / counts.data.sum())
 
@@ -102,7 +112,7 @@ def _reassign(
     """No cluster is emptied."""
     past = matrix[:0] if past is None else past
     labels = renumber(np.r_[: past.shape[0], labels])[past.shape[0] :]
-    count = max(labels.max() + 1, past.shape[0])
+    count = max(label_count(labels), past.shape[0])
     sums, has_past = cluster_sums(matrix, labels, count), np.arange(count) < past.shape[0]
     sums[:, : past.shape[0]] += past.T.toarray()
     slice_count = SLICES if sums.size < 4 * matrix.nnz else 2  # each slice costs a pass over `sums`

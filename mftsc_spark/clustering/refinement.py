@@ -15,7 +15,15 @@ from mftsc_spark.clustering.pilot import MOST_FINE, Subsample, merge_down, side_
 from mftsc_spark.clustering.reassignment import reassign_by_likelihood
 from mftsc_spark.clustering.smoothing import PRIOR
 from mftsc_spark.clustering.term_weights import by_mutual_information, by_support
-from mftsc_spark.features.matrices import Floats, Labels, groups_of, renumber, scale_columns, unit_rows
+from mftsc_spark.features.matrices import (
+    Floats,
+    Labels,
+    groups_of,
+    label_count,
+    renumber,
+    scale_columns,
+    unit_rows,
+)
 from mftsc_spark.features.training import TrainingSet
 from mftsc_spark.features.vectors import Vectors
 from mftsc_spark.settings.fit_settings import ClusteringSettings
@@ -96,7 +104,7 @@ class Refinement:
     def clusters_within(self, parts: Labels) -> Labels:
         """The `clusters` of each part of the documents, found as if it were the whole corpus."""
         labels = np.full(len(parts), -1)
-        for rows in groups_of(parts, parts.max() + 1):
+        for rows in groups_of(parts, label_count(parts)):
             part = replace(
                 self,
                 vectors=self.vectors.take(rows),
@@ -104,7 +112,7 @@ class Refinement:
                 pilots=[renumber(fine[rows]) for fine in self.pilots],
                 distinct=int((rows < self.distinct).sum()),
             )
-            labels[rows] = labels.max() + 1 + part.clusters()
+            labels[rows] = label_count(labels) + part.clusters()
         return labels
 
     def _consensus(self, k: int, least_affinity: float = 0) -> Labels:

@@ -72,8 +72,8 @@ def _spikes(run: PendingRun, model: TopicModel, tonight: Counted, least_rows: in
     if by_day or (tonight.totals.days and any(each.days for each in earlier)):
         return by_day
     fitted = np.array([topic.size for topic in model.topics])
-    sizes = [fitted * sampled_share(model, fitted.sum()), *(each.sizes for each in earlier)]
-    return spikes_by_run([*sizes, tonight.totals.sizes], topics, least_rows)
+    usual = fitted * sampled_share(model, int(fitted.sum()))
+    return spikes_by_run([usual, *(each.sizes for each in (*earlier, tonight.totals))], topics, least_rows)
 
 
 def _runs_like(run: PendingRun, record: RunRecord) -> list[StoredRun]:

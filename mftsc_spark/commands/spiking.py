@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mftsc_spark.alerts.alert import Alert
 from mftsc_spark.alerts.spikes import Series, as_alert, new_spikes
@@ -36,7 +37,10 @@ def spikes_by_day(
 
 
 def spikes_by_run(
-    sizes: Sequence[Counts], topics: list[Topic], least_rows: int, redrawn_in: Mapping[int, int] = {}
+    sizes: Sequence[NDArray[np.number]],
+    topics: list[Topic],
+    least_rows: int,
+    redrawn_in: Mapping[int, int] = {},
 ) -> list[Alert]:
     """Each run is one period, and the last is new. `redrawn_in` has places among them, by topic id."""
     counts = np.array(sizes, float).T

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from mftsc_spark.features.documents import STATUS_NAMES
 from mftsc_spark.model import TopicModel
 
-Counts = NDArray[np.int64]
+type Counts = NDArray[np.int64]
 NOWHERE, IGNORED = -1, -2  # in place of a topic's number
 
 

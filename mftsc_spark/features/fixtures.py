@@ -35,7 +35,7 @@ ALWAYS_BESIDE = 0.8  # a term that so many holders have comes with the fixture, 
 UNRELATED, UNRELATED_BY_FOOTER = 1.5, 3
 ALSO_A_WORD = 0.25  # times its uses as a label: "price" is in other sentences too, and a speaker seldom is
 
-Holders = dict[str, Labels]  # the texts that have each candidate, in order
+type Holders = dict[str, Labels]  # the texts that have each candidate, in order
 
 
 def learn_cleaner(texts: pa.Array, tokenizer: Tokenizer) -> Cleaner:
@@ -86,7 +86,7 @@ def _footers(shingles: Shingles, fewest: float) -> Holders:
     run_of = np.cumsum(~is_common)
     starts = np.flatnonzero(is_common & (np.bincount(run_of)[run_of] > FOOTER_CHUNKS - LENGTH + 1))
     _, firsts, which = np.unique(key_of[starts], return_index=True, return_inverse=True)
-    spelled = pa.array([shingles.spelled(start) for start in starts[firsts]], pa.string())
+    spelled = pa.array([shingles.spelled(start) for start in starts[firsts].tolist()], pa.string())
     found = _repeated(spelled.take(which), shingles.rows[starts], fewest)
     return {shingle: rows for shingle, rows in found.items() if len(set(shingle.split())) >= LENGTH - 1}
 

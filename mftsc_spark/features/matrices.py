@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-Floats = NDArray[np.float32]
-Labels = NDArray[np.intp]
+type Floats = NDArray[np.float32]
+type Labels = NDArray[np.intp]
 
 
 def entry_rows(matrix: csr_array) -> NDArray[np.int32]:
@@ -83,6 +83,10 @@ def strongest(matrix: csr_array, count: int | NDArray[np.integer]) -> csr_array:
     return keep_entries(matrix, kept)
 
 
+def label_count(labels: NDArray[np.integer]) -> int:
+    return int(labels.max()) + 1
+
+
 def membership(labels: Labels, count: int) -> csr_array:
     """(members, clusters), a whole 1 at each member's cluster."""
     ones, starts = np.ones(len(labels), np.int32), np.arange(len(labels) + 1, dtype=np.int32)
@@ -91,7 +95,7 @@ def membership(labels: Labels, count: int) -> csr_array:
 
 def members(labels: Labels, count: int | None = None) -> csr_array:
     """(clusters, members), for summing vectors."""
-    by_cluster = membership(labels, labels.max() + 1 if count is None else count).T.tocsr()
+    by_cluster = membership(labels, label_count(labels) if count is None else count).T.tocsr()
     return with_values(by_cluster, by_cluster.data)
 
 
@@ -106,7 +110,7 @@ def column_bits(matrix: csr_array) -> NDArray[np.uint64]:
 
 def cluster_sums(matrix: csr_array, labels: Labels, count: int | None = None) -> Floats:
     """(terms, clusters), dense."""
-    count = count or labels.max() + 1
+    count = count or label_count(labels)
     sums = np.zeros((matrix.shape[1], count), np.float32)
     np.add.at(
         sums.reshape(-1), flat_places(matrix, labels, count), matrix.data.astype(np.float32, copy=False)

@@ -29,7 +29,7 @@ THRESHOLD_WITHOUT_K = 0.6
 MAX_GROUPS = 10_000  # merging holds a count for each pair
 _SCORES_AT_ONCE = 1 << 22
 
-Groups = list[list[int]]  # of set numbers
+type Groups = list[list[int]]  # of set numbers
 
 
 class MftscRecord(PaperRecord):

@@ -14,7 +14,7 @@ from mftsc_spark.topics.topic import Topic
 
 log = logging.getLogger(__name__)
 
-NamerFunction = Callable[[list[str], list[str]], str | None]  # from a topic's terms and examples
+type NamerFunction = Callable[[list[str], list[str]], str | None]  # from a topic's terms and examples
 
 
 @dataclass(frozen=True)

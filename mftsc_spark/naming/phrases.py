@@ -14,8 +14,8 @@ from mftsc_spark.naming.grammar import NEGATION
 from mftsc_spark.naming.phrasebook import Phrasebook
 from mftsc_spark.text.lexicon import is_topical
 
-Shares = NDArray[np.float64]  # of the corpus
-Scores = NDArray[np.float64]
+type Shares = NDArray[np.float64]  # of the corpus
+type Scores = NDArray[np.float64]
 
 SHORTLISTED = 8  # term sets of each size
 WHOLE, CONTINUED = 0.5, 0.65  # a span is a fragment if this many of its texts go on to one with such a finish
@@ -125,7 +125,7 @@ class Contrast:
             share,
             worth=set_fit * closeness * said * clarity * keeps_best_term,
             keyword_worth=usage.fit * (covered / everywhere) ** 0.25 * clarity * AS_A_KEYWORD[size],
-            speaks_for_group=part >= enough or share >= MOST,
+            speaks_for_group=bool(part >= enough or share >= MOST),
         )
 
     def _term_scores(self) -> tuple[Scores, Scores, Scores]:

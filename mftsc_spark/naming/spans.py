@@ -11,7 +11,7 @@ from mftsc_spark.features.matrices import Labels
 from mftsc_spark.naming.grammar import AUXILIARIES, IDLE_VERBS, LEAD_INS, OBJECTS, SUBJECTS, TAKE_IN, Role
 from mftsc_spark.naming.reader import Reading
 
-Mask = NDArray[np.bool_]
+type Mask = NDArray[np.bool_]
 
 MOST_TERMS, MOST_FILLER = 4, 3  # words in a span
 # How surely a span is whole: a clause ends with it, filler comes next, or the next word goes on with it.

@@ -5,15 +5,12 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from py4j.protocol import Py4JError, Py4JJavaError
 from pyspark.errors import PySparkException
 
 from mftsc_spark.errors import UserError
-
-A = TypeVar("A")
-R = TypeVar("R")
 
 FEW_FILES = 64  # up to here, a call into the JVM for each file is the quickest way
 GLOB = re.compile(r"[\\*?\[\]{}]")
@@ -26,7 +23,7 @@ _LOCAL_SCHEMES = ("file",)
 _HDFS_SCHEMES = ("hdfs", "webhdfs", "swebhdfs")
 
 
-def for_each(action: Callable[[A], R], items: Iterable[A]) -> list[R]:
+def for_each[A, R](action: Callable[[A], R], items: Iterable[A]) -> list[R]:
     """An object store answers each request slowly, but many at once."""
     with ThreadPoolExecutor(_PARALLEL_REQUESTS) as pool:
         return list(pool.map(action, items))

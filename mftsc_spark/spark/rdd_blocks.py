@@ -4,29 +4,25 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TypeVar
 
 from pyspark import RDD, StorageLevel
 
 from mftsc_spark.termsets.blocks import Blocks, Broadcast
 
-B = TypeVar("B")
-R = TypeVar("R")
-
 FAN_IN = 16  # about the most partial results that meet in one place, the driver included
 
 
 @dataclass(frozen=True)
-class RddBlocks(Blocks[B]):
+class RddBlocks[B](Blocks[B]):
     """An RDD that holds at least one block."""
 
     rdd: "RDD[B]"
 
-    def map(self, kernel: Callable[[B], R]) -> "RddBlocks[R]":
+    def map[R](self, kernel: Callable[[B], R]) -> "RddBlocks[R]":
         """Computed by the first pass that needs them, so these blocks must be kept until then."""
         return RddBlocks(self.rdd.map(kernel).persist(StorageLevel.MEMORY_AND_DISK))
 
-    def reduce(self, kernel: Callable[[B], R], combine: Callable[[R, R], R]) -> R:
+    def reduce[R](self, kernel: Callable[[B], R], combine: Callable[[R, R], R]) -> R:
         results = self.rdd.map(kernel)
         partitions = results.getNumPartitions()
         if partitions <= FAN_IN:  # a tree would add a shuffle to every pass
@@ -34,7 +30,7 @@ class RddBlocks(Blocks[B]):
         return results.treeReduce(combine, depth=math.ceil(math.log(partitions, FAN_IN)))
 
     @contextmanager
-    def broadcast(self, value: R) -> Iterator[Broadcast[R]]:
+    def broadcast[R](self, value: R) -> Iterator[Broadcast[R]]:
         variable = self.rdd.context.broadcast(value)
         try:
             yield variable

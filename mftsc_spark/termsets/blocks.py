@@ -5,30 +5,27 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import reduce
 from types import SimpleNamespace
-from typing import Protocol, Self, TypeVar
-
-B = TypeVar("B", covariant=True)
-R = TypeVar("R")
+from typing import Protocol, Self
 
 
-class Broadcast(Protocol[B]):
+class Broadcast[B](Protocol):
     @property
     def value(self) -> B: ...
 
 
-class Blocks(Protocol[B]):
+class Blocks[B](Protocol):
     """At least one block, in the driver's memory or in an RDD, with the same answers.
 
     Answers must not depend on how documents fall into blocks, so kernels sum in integers.
     """
 
-    def map(self, kernel: Callable[[B], R]) -> "Blocks[R]":
+    def map[R](self, kernel: Callable[[B], R]) -> "Blocks[R]":
         """New blocks, computed once and kept until the end of their `with`."""
 
-    def reduce(self, kernel: Callable[[B], R], combine: Callable[[R, R], R]) -> R:
+    def reduce[R](self, kernel: Callable[[B], R], combine: Callable[[R, R], R]) -> R:
         """One pass. `combine` is associative and commutative, and the result is of bounded size."""
 
-    def broadcast(self, value: R) -> AbstractContextManager[Broadcast[R]]:
+    def broadcast[R](self, value: R) -> AbstractContextManager[Broadcast[R]]:
         """A value that each executor gets once, for any number of kernels to read."""
 
     def __enter__(self) -> Self:
@@ -39,14 +36,14 @@ class Blocks(Protocol[B]):
 
 
 @dataclass(frozen=True)
-class LocalBlocks(Blocks[B]):
+class LocalBlocks[B](Blocks[B]):
     blocks: Sequence[B]
 
-    def map(self, kernel: Callable[[B], R]) -> "LocalBlocks[R]":
+    def map[R](self, kernel: Callable[[B], R]) -> "LocalBlocks[R]":
         return LocalBlocks([kernel(block) for block in self.blocks])
 
-    def reduce(self, kernel: Callable[[B], R], combine: Callable[[R, R], R]) -> R:
+    def reduce[R](self, kernel: Callable[[B], R], combine: Callable[[R, R], R]) -> R:
         return reduce(combine, map(kernel, self.blocks))
 
-    def broadcast(self, value: R) -> AbstractContextManager[Broadcast[R]]:
+    def broadcast[R](self, value: R) -> AbstractContextManager[Broadcast[R]]:
         return nullcontext(SimpleNamespace(value=value))

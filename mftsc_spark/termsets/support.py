@@ -9,7 +9,7 @@ from mftsc_spark.settings.fit_settings import MiningSettings
 from mftsc_spark.termsets.direct.maximal import OverBudget
 from mftsc_spark.termsets.term_sets import TermSets
 
-Miner = Callable[[int, int, int], TermSets]  # from a threshold, most sets and most work; or OverBudget
+type Miner = Callable[[int, int, int], TermSets]  # from a threshold, most sets and most work; or OverBudget
 
 NEAR = 1.3  # a number of sets within this factor of the wanted one will do
 SEARCH_HEADROOM = 4  # a trial support is dropped once it gives this many times the sets wanted

@@ -10,7 +10,7 @@ from mftsc_spark.text.words import UNSPACED, fold, words
 
 STOP_MARK = "~"  # begins a stop-word feature: a term that helps to place a short text, but is never shown
 
-Token = tuple[str, str]  # a term, and the word that was written for it
+type Token = tuple[str, str]  # a term, and the word that was written for it
 
 
 class Lexicon(dict[str, tuple[Token, ...]]):

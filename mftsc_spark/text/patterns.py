@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 _CUT = "\ufdef"  # a noncharacter: Unicode sets these aside for a program's own use
 
-Rewriting = Callable[[pa.Array], pa.Array]
+type Rewriting = Callable[[pa.Array], pa.Array]
 
 
 def matches(texts: pa.Array, pattern: str) -> NDArray[np.bool_]:

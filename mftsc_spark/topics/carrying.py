@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from mftsc_spark.clustering.linkage import Gram
-from mftsc_spark.features.matrices import Floats, Labels, scale_columns
+from mftsc_spark.features.matrices import Floats, Labels, label_count, scale_columns
 from mftsc_spark.features.vocabulary import Vocabulary
 from mftsc_spark.topics.classifier import Classifier, Likelihoods
 from mftsc_spark.topics.name import Name
@@ -23,7 +23,7 @@ def tree_from(paths: Labels, sums: Sums, names: Mapping[int, Name], new_ids: New
     had[parents] = paths[:, Level.THEME]
     gram = Gram((totals.tfidf @ totals.tfidf.T).toarray().astype(float), totals.sizes.clip(1).astype(float))
     themes, merges = find_themes(gram, np.arange(len(ids)), had, None, is_fixed=True)
-    theme_ids = np.full(themes.max() + 1, -1)
+    theme_ids = np.full(label_count(themes), -1)
     np.maximum.at(theme_ids, themes, had)
     theme_ids = np.array([each if each >= 0 else new_ids() for each in theme_ids.tolist()])
     levels = [

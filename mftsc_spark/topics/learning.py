@@ -11,6 +11,7 @@ from mftsc_spark.features.matrices import (
     Labels,
     document_frequencies,
     keep_entries,
+    label_count,
     members,
     renumber,
     scale_columns,
@@ -97,10 +98,10 @@ def grown(
         subtopics[rows] = len(paths) + born
         unused = [np.where(np.isin(each, paths), -1, each)[:, rows] for each in earlier]
         ids = [
-            match_by_documents(born, born.max() + 1, [each[level] for each in unused], new_ids)
+            match_by_documents(born, label_count(born), [each[level] for each in unused], new_ids)
             for level in (Level.TOPIC, Level.SUBTOPIC)
         ]
-        paths = np.r_[paths, np.column_stack([np.full(born.max() + 1, -1), *ids])]
+        paths = np.r_[paths, np.column_stack([np.full(label_count(born), -1), *ids])]
     own = members(subtopics + 1, len(paths) + 1)[1:]
     tonight = Sums(own.sum(axis=1), own @ training.vectors.weighted_counts, own @ tfidf)
     before = past.leaf_sums.added(np.arange(len(past.paths)), len(paths))

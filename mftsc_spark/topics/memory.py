@@ -19,7 +19,7 @@ DORMANT_RUNS, MOST_REMEMBERED = 14, 4000  # runs for what nobody has edited; sub
 BAD_NIGHT = 0.25  # times its subtopics or its documents are remembered: its view of the terms is not trusted
 IDF, WEIGHT, RATE = range(3)
 
-Digests = NDArray[np.int64]
+type Digests = NDArray[np.int64]
 
 
 @dataclass(frozen=True)
@@ -125,7 +125,7 @@ class Memory:
         np.add.at(today, tree.paths, tree.leaf_sums.sizes[:, None])
         topics = self.paths[:, Level.TOPIC]
         is_singled_out = np.isin(self.ids, list(edited)) | np.isin(topics, list(split))
-        least = thin_below(sizes, tree.leaf_sums.sizes.sum(), len(np.unique(topics)))
+        least = thin_below(sizes, float(tree.leaf_sums.sizes.sum()), len(np.unique(topics)))
         is_missed = is_singled_out & (today[self.ids] < least)
         return self.kept(is_missed | (today[topics] < np.bincount(topics, least)[topics]), edited)
 

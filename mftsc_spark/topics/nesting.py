@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from mftsc_spark.clustering.linkage import Gram, Merges
-from mftsc_spark.features.matrices import Floats, Labels
+from mftsc_spark.features.matrices import Floats, Labels, label_count
 from mftsc_spark.features.training import TrainingSet
 from mftsc_spark.topics.classifier import Classifier, train_classifier
 from mftsc_spark.topics.detail import Detail
@@ -75,7 +75,7 @@ class Nesting:
             return nesting
         labels, weights = nesting.labels[cut], clusters.term_weights
         moved = Clusters(
-            train_classifier(training, labels, labels.max() + 1, weights), weights, detail.at(cut)
+            train_classifier(training, labels, label_count(labels), weights), weights, detail.at(cut)
         )
         return cls.around(
             moved, training, initial, Surroundings.of(nesting.labels, cut), Kept.none(len(training)), wanted
@@ -101,7 +101,7 @@ class Nesting:
         )
         themes = match_by_documents(
             self.labels[Level.THEME],
-            self.theme_of_topic.max() + 1,
+            label_count(self.theme_of_topic),
             [each.themes for each in earlier],
             new_ids,
         )

@@ -144,7 +144,7 @@ class PreviousModel:
         """Clusters whose signatures are hardly written any more, or that no document goes to."""
         left = (self.todays_rates / self._as_today(self.rates).clip(1e-9)).clip(max=1)
         sizes = np.bincount(self.labels + 1, minlength=self.k + 1)[1:]
-        can_be_missed = self.sizes * min(1, len(self.labels) / self.sizes.sum()) >= ENOUGH_TO_MISS
+        can_be_missed = self.sizes * min(1, len(self.labels) / float(self.sizes.sum())) >= ENOUGH_TO_MISS
         is_faint = self.signatures[: self.k].power(2) @ left < GONE
         return (is_faint & (can_be_missed | ~self.are_there)) | (sizes == 0)
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import betainc
 
-Floats = NDArray[np.float64]
+type Floats = NDArray[np.float64]
 
 FALSE_ALARM_RATE = 0.007  # of quiet nights, for all topics together: for spikes, for trends and for changes
 CLEAR_CHANGE = 1.25  # times as many rows; less is not worth a reader's time

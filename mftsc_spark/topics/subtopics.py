@@ -11,6 +11,7 @@ from mftsc_spark.features.matrices import (
     Labels,
     document_frequencies,
     groups_of,
+    label_count,
     members,
     renumber,
     unit_rows,
@@ -83,7 +84,7 @@ def _continued(vectors: Vectors, fresh: Labels, earlier: Labels, stay: NDArray[n
     sizes = np.bincount(fresh)
     is_new = ((2 * np.bincount(fresh, earlier < 0) > sizes) & (sizes >= FEWEST_DOCUMENTS))[fresh]
     placed = np.flatnonzero(stay | is_new)
-    labels = renumber(np.where(is_new, earlier.max() + 1 + fresh, earlier)[placed])
+    labels = renumber(np.where(is_new, label_count(earlier) + fresh, earlier)[placed])
     everyone = (vectors.tfidf @ unit_rows(members(labels) @ vectors.tfidf[placed]).T.toarray()).argmax(axis=1)
     everyone[placed] = labels
     return everyone

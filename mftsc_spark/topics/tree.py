@@ -58,7 +58,7 @@ class Sums:
         onto = members(columns + 1, width + 1)[1:].T.tocsr()
         return type(self)(self.sizes, self.counts @ onto, self.tfidf @ onto)
 
-    def scaled(self, weights: Floats) -> Self:
+    def scaled(self, weights: NDArray[np.floating]) -> Self:
         counts, tfidf = scale_rows(self.counts, weights), scale_rows(self.tfidf, weights)
         return type(self)((self.sizes * weights).astype(np.float32), counts, tfidf)
 

@@ -9,7 +9,7 @@ from mftsc_spark.clustering.pilot import MOST_FINE, Subsample, centroids_of, mer
 from mftsc_spark.clustering.reassignment import reassign_by_likelihood
 from mftsc_spark.clustering.refinement import Refinement
 from mftsc_spark.clustering.smoothing import PRIOR
-from mftsc_spark.features.matrices import Labels, groups_of, members, renumber
+from mftsc_spark.features.matrices import Labels, groups_of, label_count, members, renumber
 from mftsc_spark.topics.guidance.kept import Kept
 from mftsc_spark.topics.known import signatures_of
 from mftsc_spark.topics.previous import PreviousModel
@@ -34,7 +34,7 @@ def warm_start(
     tfidf, fine = refinement.vectors.tfidf, _fine_clusters(refinement, previous.k)
     new = _new_topics(tfidf, fine, repeats, previous)
     lasting = np.where(new < 0, lasting_topics(tfidf, seeds, repeats, previous)[repeats], -1)
-    new = np.where(lasting >= 0, new.max() + 1 + lasting, new)
+    new = np.where(lasting >= 0, label_count(new) + lasting, new)
     labels = np.where(new >= 0, previous.k + new, previous.labels[repeats])
     stay = np.isin(labels, np.flatnonzero(~previous.have_gone)) | (new >= 0)
     labels = _adopt_strays(tfidf, labels, stay) if stay.any() else np.zeros_like(labels)
@@ -46,7 +46,9 @@ def warm_start(
 
 def with_edited_topics(refinement: Refinement, labels: Labels, kept: Kept) -> Labels:
     """For clusters that were found afresh."""
-    return _settled(refinement, labels, _fine_clusters(refinement, labels.max() + 1), kept, kept.is_kept, 0)
+    return _settled(
+        refinement, labels, _fine_clusters(refinement, label_count(labels)), kept, kept.is_kept, 0
+    )
 
 
 def _fine_clusters(refinement: Refinement, k: int) -> Labels:
@@ -78,10 +80,10 @@ def _settled(
     whole = set(labels[kept.is_kept & (kept.is_whole | (2 * first_free <= labels.max()))].tolist())
     while (
         k
-        and labels.max() + 1 + dormant < k
+        and label_count(labels) + dormant < k
         and (split := _best_split(tfidf, labels, fine, whole)) is not None
     ):
-        labels[split] = labels.max() + 1
+        labels[split] = label_count(labels)
     moved = reassign_by_likelihood(vectors.weighted_counts, labels, SWEEPS, inertia=INERTIA, prior=PRIOR)
     # A border that people have seen stays, however the other topics were redrawn.
     was_seen = (kept.topics >= 0) & (~kept.is_recalled | (kept.places >= 0))
@@ -93,13 +95,13 @@ def _kept_first(tfidf: csr_array, labels: Labels, kept: Kept) -> Labels:
     if not kept.is_kept.any():
         return labels
     is_taken = np.bincount(labels, kept.is_kept) > MOSTLY_KEPT * np.bincount(labels, kept.topics >= 0)
-    own = np.where(kept.is_kept, kept.topics, kept.topics.max() + 1 + labels)
+    own = np.where(kept.is_kept, kept.topics, label_count(kept.topics) + labels)
     return _adopt_strays(tfidf, own, kept.is_kept | ~is_taken[labels])
 
 
 def _new_topics(tfidf: csr_array, fine: Labels, repeats: Labels, previous: PreviousModel) -> Labels:
     """Each document's new topic, or -1: novel fine clusters, pooled, that are like no previous cluster."""
-    count = fine.max() + 1
+    count = label_count(fine)
     novel = np.flatnonzero(previous.are_novel(_signatures(tfidf, fine)))
     topic = np.full(count, -1)
     if not len(novel):
@@ -151,7 +153,7 @@ def _adopt_strays(tfidf: csr_array, labels: Labels, stay: NDArray[np.bool_]) -> 
 def _best_split(tfidf: csr_array, labels: Labels, fine: Labels, whole: set[int]) -> Labels | None:
     """The rows to take out of the cluster that gains most cohesion by a split, bar the `whole` ones."""
     best, best_gain = None, 0.0
-    for rows in (each for n, each in enumerate(groups_of(labels, labels.max() + 1)) if n not in whole):
+    for rows in (each for n, each in enumerate(groups_of(labels, label_count(labels))) if n not in whole):
         inside = tfidf[rows]
         halves = merge_down(inside, renumber(fine[rows]), 2)
         if halves.max() == 1:

@@ -1,7 +1,7 @@
 """Settings as pyspark.ml Params: `min_support` becomes `minSupport`, `getMinSupport` and `setMinSupport`."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar, Self, TypeVar, get_origin
+from typing import Any, ClassVar, Self, get_origin
 
 import numpy as np
 from pydantic import Field
@@ -11,9 +11,6 @@ from pyspark.ml.param import Param, Params
 from mftsc_spark.errors import UserError
 from mftsc_spark.settings.assignment_settings import AssignmentSettings
 from mftsc_spark.settings.base import Settings
-
-S = TypeVar("S", bound=Settings)
-Stage = TypeVar("Stage", bound=type["SettingParams"])
 
 
 class ColumnSettings(AssignmentSettings):
@@ -34,13 +31,13 @@ class SettingParams(Params):
             raise UserError(f"{type(self).__name__} has no Param {unknown[0]}. It has {', '.join(names)}.")
         return self._set(**params)
 
-    def _settings(self, group: type[S]) -> S:
+    def _settings[S: Settings](self, group: type[S]) -> S:
         return group.checked(
             {name: self.getOrDefault(to_camel(name)) for name in group.model_fields}, to_camel
         )
 
 
-def with_params(*groups: type[Settings]) -> Callable[[Stage], Stage]:
+def with_params[Stage: type[SettingParams]](*groups: type[Settings]) -> Callable[[Stage], Stage]:
     def decorate(stage: Stage) -> Stage:
         for group in groups:
             for name, field in group.model_fields.items():

@@ -19,7 +19,7 @@ from mftsc_spark.spark.inputs.listing import File
 PREVIEW_ROWS, PREVIEW_LETTERS = 1000, 2000
 TASK_BYTES = 64 << 20
 
-Wanted = Callable[[str], bool]  # a column, by its name
+type Wanted = Callable[[str], bool]  # a column, by its name
 
 
 @dataclass(frozen=True)

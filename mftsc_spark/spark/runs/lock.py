@@ -29,7 +29,7 @@ HEARTBEAT_SECONDS = 10
 TOKEN = "[0-9a-f]{12}"
 _ATTEMPTS = 4
 
-AnyPath = HadoopPath | LocalPath
+type AnyPath = HadoopPath | LocalPath
 
 
 class _Owner(BaseModel):

@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import dataclass
-from typing import TypeVar
 
 from pydantic import TypeAdapter
 from pyspark.sql import DataFrame, SparkSession
@@ -14,8 +13,6 @@ from mftsc_spark.spark.hadoop import Hadoop, HadoopPath, without_globbing
 from mftsc_spark.spark.runs.history import History
 from mftsc_spark.spark.runs.manifest import Manifest, read_manifest, read_recorded
 from mftsc_spark.topics.topic import Topic
-
-T = TypeVar("T")
 
 
 @dataclass
@@ -40,7 +37,7 @@ class StoredRun:
         """A Parquet part of the run, such as its assignments."""
         return _read_parquet([self.path / name])
 
-    def _parsed(self, name: str, kind: type[T]) -> T:
+    def _parsed[T](self, name: str, kind: type[T]) -> T:
         data = (self.path / name).read_if_present() or b""
         try:  # pydantic's parser refuses a deep tree
             return TypeAdapter(kind).validate_python(json.loads(data))

@@ -107,7 +107,7 @@ def _count_by_words(table: Bits, first: int, heads: Bits, nodes: Nodes, widths: 
     return supports
 
 
-def _count_by_documents(items: Bits, width: int) -> Ints | None:
+def _count_by_documents(items: Bits, width: int) -> NDArray[np.integer] | None:
     """One node's candidates, its tail first, as a sparse product; None if its bitsets are too full."""
     sizes = _count(items).astype(np.int64)
     documents = max(1, np.bitwise_count(np.bitwise_or.reduce(items)).sum())

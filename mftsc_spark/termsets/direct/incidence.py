@@ -11,7 +11,7 @@ from scipy.sparse import csr_array, vstack
 from mftsc_spark.features.matrices import batches
 from mftsc_spark.termsets.direct.ragged import Ints, Ragged, ranges
 
-Bits = NDArray[np.uint64]  # (bitsets, words)
+type Bits = NDArray[np.uint64]  # (bitsets, words)
 
 PRODUCT_ENTRIES = 1 << 19  # entries added up in one step
 

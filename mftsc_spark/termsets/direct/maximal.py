@@ -61,7 +61,7 @@ class _Results:
         if self.sets > self.max_sets:
             raise OverBudget(f"more than {self.max_sets:,} maximal sets")
         sizes = np.add.reduceat(self.items.columns.sizes[terms.values], terms.starts)
-        self.spend(WORK_PER_TERM * sizes.sum())
+        self.spend(WORK_PER_TERM * int(sizes.sum()))
         terms = Ragged(self.items.columns[terms.values].values, sizes)
         for length in np.flatnonzero(np.bincount(terms.sizes)).tolist():
             rows = np.flatnonzero(terms.sizes == length)
@@ -137,14 +137,14 @@ def _descend(
     waiting: list[tuple[Nodes, Ragged, Ints]] = []
 
     def queue(nodes: Nodes, heads: Ragged) -> None:
-        results.spend(WORK_PER_STEP * (nodes.tails.sum() + heads.sizes.sum()))
+        results.spend(WORK_PER_STEP * int(nodes.tails.sum() + heads.sizes.sum()))
         suffix_supports = bitsets.reduce(methodcaller("suffix_supports", nodes), add)
         nodes, moved, widths = look_ahead(nodes, suffix_supports, threshold)
         heads += moved.through(term_of)
         candidates = candidates_of(nodes, widths)
         if candidates.max() > NODE_CANDIDATES:
             raise OverBudget(f"more than {NODE_CANDIDATES:,} candidates for one term set")
-        results.spend(candidates.sum())
+        results.spend(int(candidates.sum()))
         for part in batches(candidates + widths * heads.sizes, BATCH_CANDIDATES):
             waiting.append((nodes[part], heads[part], widths[part]))
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-Ints = NDArray[np.int64]
+type Ints = NDArray[np.int64]
 
 
 def ranges(starts: Ints, sizes: Ints) -> Ints:

@@ -14,7 +14,7 @@ from mftsc_spark.topics.guidance.lessons import Lessons
 from mftsc_spark.topics.name import PERSON, Name
 from mftsc_spark.topics.tree import Level, Node, Sums, TopicTree
 
-Place = tuple[int, int]  # the ids of a topic and of one of its subtopics
+type Place = tuple[int, int]  # the ids of a topic and of one of its subtopics
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from mftsc_spark.topics.memory import Memory
 from mftsc_spark.topics.previous import PreviousModel, Surroundings
 from mftsc_spark.topics.tree import Level
 
-Flags = NDArray[np.bool_]
+type Flags = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)

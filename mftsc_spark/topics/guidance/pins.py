@@ -1,7 +1,7 @@
 """Rows whose topic people have fixed: the examples themselves, and the holders of a term set."""
 
 from dataclasses import dataclass
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
@@ -16,8 +16,6 @@ from mftsc_spark.topics.guidance.checks import contradiction
 from mftsc_spark.topics.guidance.edits import Guidance, Statement, at
 
 SHOWN_LETTERS = 40
-
-K = TypeVar("K")
 
 
 class _Columns(dict[str, int]):
@@ -84,7 +82,7 @@ def _term_sets(pin: Statement, tokenizer: Tokenizer) -> list[tuple[str, ...]]:
     return [tuple(sorted(set(map(each.term, tokenizer.words(pin.value))))) for each in tokenizer.lexicons]
 
 
-def _unique(keyed: list[tuple[Statement, K]]) -> dict[K, Statement]:
+def _unique[K](keyed: list[tuple[Statement, K]]) -> dict[K, Statement]:
     first: dict[K, Statement] = {}
     for each, key in keyed:
         shown = repr(each.value[:SHOWN_LETTERS])

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from mftsc_spark.features.matrices import Floats, Labels, binary, members, scale_rows, strongest
+from mftsc_spark.features.matrices import Floats, Labels, binary, label_count, members, scale_rows, strongest
 from mftsc_spark.features.training import TrainingSet
 from mftsc_spark.features.vectors import Vectors
 from mftsc_spark.topics.classifier import Classifier
@@ -139,7 +139,7 @@ def _takers(lessons: Labels, is_listed: NDArray[np.bool_], subtopics: Labels, tr
     parents = tree.parents(Level.SUBTOPIC)
     of_subtopic = _majority(subtopics, lessons, len(parents))
     lessons = np.where(of_subtopic[subtopics] >= 0, of_subtopic[subtopics], lessons)
-    of_topic = _majority(parents[subtopics], np.where(is_listed[lessons], lessons, -1), parents.max() + 1)
+    of_topic = _majority(parents[subtopics], np.where(is_listed[lessons], lessons, -1), label_count(parents))
     return np.where(of_subtopic >= 0, of_subtopic, of_topic[parents])
 
 

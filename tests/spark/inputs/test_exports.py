@@ -332,7 +332,7 @@ def test_an_unused_column_stops_no_run(read, write, tmp_path):
 def test_a_map_or_a_deep_nest_in_json_stops_no_run(read, write):
     lines = [json.dumps({"id": n, "text": "a", "votes": {f"u{n}": 1}}) for n in range(3000)]
     lines += [
-        f'{{"id": {-depth}, "text": "a", "deep": {"[" * depth}{"]" * depth}}}' for depth in (400, 50_000)
+        f'{{"id": {-depth}, "text": "a", "deep": {"[" * depth}{"]" * depth}}}' for depth in (400, 1_000_000)
     ]
     result = read(write("a.jsonl", "\n".join(lines)), keep=("votes", "deep"), where="id < 1 OR id IS NULL")
     assert result.unreadable == [(-400, False), (0, False), (None, True)]

@@ -16,8 +16,8 @@ _NAME_WORDS = 3  # unless it is a question, or other evidence shows that it is a
 _NUMBER_OR_DATE = re.compile(r"\s*[-+]?\d[\d\s.,:/TZ+-]*")
 _SURVEY_MARK = re.compile(r'\{"ImportId":.*|Open-Ended Response')  # of Qualtrics, and of SurveyMonkey
 
-Row = list[str]
-Rows = dict[int, Row]  # by number, from 1
+type Row = list[str]
+type Rows = dict[int, Row]  # by number, from 1
 
 
 @dataclass(frozen=True)

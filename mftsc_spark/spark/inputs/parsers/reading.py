@@ -7,15 +7,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, islice
-from typing import Any, TypeVar
+from typing import Any
 
 from mftsc_spark.errors import UserError
 from mftsc_spark.report.record import Layout
 from mftsc_spark.settings.input_settings import InputSettings
 from mftsc_spark.spark.inputs.listing import File
 
-T = TypeVar("T")
-Batch = dict[str, list[Any]]  # the wanted columns, and UNREADABLE
+type Batch = dict[str, list[Any]]  # the wanted columns, and UNREADABLE
 
 BLOCK_BYTES = 1 << 18  # a file's layout is judged from its first block
 LONGEST_LINE = 120_000_000  # above the highest --max-document-bytes
@@ -102,7 +101,7 @@ class Reading:
         """With their endings."""
         return chain.from_iterable(self._lines_by_block())
 
-    def batched(self, rows: Iterable[T]) -> Iterator[list[T]]:
+    def batched[T](self, rows: Iterable[T]) -> Iterator[list[T]]:
         findings, rows = self.findings, iter(rows)
         for first in rows:
             batch, full = [first], findings.bytes_read + _BATCH_BYTES
@@ -144,7 +143,7 @@ class Reading:
         return text
 
 
-Parser = Callable[[Reading], Iterator[Batch]]
+type Parser = Callable[[Reading], Iterator[Batch]]
 
 
 def _detect(block: bytes) -> str:
