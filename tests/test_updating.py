@@ -1,5 +1,6 @@
 """Nights that add to a model, and bad nights of either kind, with no JVM."""
 
+import random
 from collections import Counter
 from dataclasses import replace
 
@@ -77,6 +78,15 @@ def test_a_dormant_topic_keeps_its_place_for_a_while(fitted, model, night):
         model = fitted(texts, model, k=6).model
         sizes.append(len(model.topics))
     assert sizes == [5] * (DORMANT_RUNS + 1) + [6]
+
+
+def test_a_topic_is_dormant_though_others_use_its_words_in_passing(fitted, night, synthetic, ids_of):
+    rng, words = random.Random(0), synthetic.words("leaving", 10)
+    others = [f"{text} {rng.choice(words)}" if n % 3 == 0 else text for n, text in enumerate(night(0))]
+    others += [" ".join(rng.sample(words, 3) + text.split()[:2]) for text in night(1, 1)]
+    leaving = [" ".join(rng.sample(words, 4)) for _ in range(30)]
+    first = fitted(others + leaving, k=7).model
+    assert set(names(first)) - set(names(fitted(others, first, k=7).model)) == set(ids_of(first, leaving))
 
 
 def test_updates_bring_back_what_a_tiny_fit_left_dormant(fitted, model, night, ids_of):

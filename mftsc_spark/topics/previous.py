@@ -9,7 +9,14 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.special import betainc
 
-from mftsc_spark.features.matrices import Floats, Labels, document_frequencies
+from mftsc_spark.features.matrices import (
+    Floats,
+    Labels,
+    binary,
+    document_frequencies,
+    members,
+    with_values,
+)
 from mftsc_spark.features.training import TrainingSet
 from mftsc_spark.topics.known import History, KnownTopic, as_known, signatures_over
 from mftsc_spark.topics.memory import thin_below
@@ -19,7 +26,7 @@ from mftsc_spark.topics.typical import typicality
 
 RELATED = 0.75  # the overlap of two corpora's term rates, below which they are about other things
 NEAR_K, NEAR_K_SHARE = 2, 0.25  # a k that moves by more than both is better served by a fresh start
-GONE = 0.25  # of its signature's earlier rate: what is left is other topics' use of its words
+GONE = 0.25  # of its signature's earlier rate in its own documents
 NOVEL = 0.4  # of a signature, unseen in recent runs; sampling alone leaves a known topic well below that
 # Times the cosine that is usual in a subtopic. A document may be a remembered one's from the first, and
 # its topic is still written about if the given share of its documents reach the second.
@@ -61,6 +68,7 @@ class PreviousModel:
     rates: Floats  # those of `history`, for today's terms
     baseline: Floats
     todays_rates: Floats
+    own_rates: csr_array  # (known, terms): the part of those that each one's documents have
     sizes: Floats  # of its topics, in documents
     rows: dict[int, float]  # of today's corpus, by the id of the subtopic that it gives them
     dormant: frozenset[int]  # the ids of its nodes that were only remembered
@@ -103,6 +111,7 @@ class PreviousModel:
             rates=rates,
             baseline=baseline,
             todays_rates=term_rates(training),
+            own_rates=_rates_by_topic(training, labels[cut], len(known)),
             sizes=tree.sums(cut).sizes,
             rows=dict(zip(tree.ids(Level.SUBTOPIC).tolist(), rows.tolist(), strict=True)),
             dormant=dormant,
@@ -142,10 +151,12 @@ class PreviousModel:
     @cached_property
     def have_gone(self) -> NDArray[np.bool_]:
         """Clusters whose signatures are hardly written any more, or that no document goes to."""
-        left = (self.todays_rates / self._as_today(self.rates).clip(1e-9)).clip(max=1)
+        # Other topics' use of its words in passing does not keep it.
+        own, lost = self.own_rates, (self._as_today(self.rates) - self.todays_rates).clip(0)
+        left = with_values(own, own.data / (own.data + lost[own.indices]))
         sizes = np.bincount(self.labels + 1, minlength=self.k + 1)[1:]
         can_be_missed = self.sizes * min(1, len(self.labels) / float(self.sizes.sum())) >= ENOUGH_TO_MISS
-        is_faint = self.signatures[: self.k].power(2) @ left < GONE
+        is_faint = self.signatures.power(2).multiply(left).sum(axis=1)[: self.k] < GONE
         return (is_faint & (can_be_missed | ~self.are_there)) | (sizes == 0)
 
     @cached_property
@@ -192,3 +203,8 @@ def term_rates(training: TrainingSet) -> Floats:
     return (document_frequencies(counts) * training.vocabulary.is_topical / counts.shape[0]).astype(
         np.float32
     )
+
+
+def _rates_by_topic(training: TrainingSet, labels: Labels, count: int) -> csr_array:
+    presence = binary(training.features.raw_counts[training.repeats])
+    return members(labels[training.repeats] + 1, count + 1)[1:] @ presence / presence.shape[0]
