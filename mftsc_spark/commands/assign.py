@@ -36,7 +36,7 @@ EXAMPLE_BYTES = 1000  # for each, on average
 
 
 def assign(spark: SparkSession, model_path: str, inputs: Sequence[str], settings: AssignSettings) -> Outcome:
-    with timed_stages() as seconds:
+    with timed_stages() as seconds, begin_run(spark, settings, "assign") as run:
         with stage("read"):
             home = Hadoop(spark).path(model_path)
             folder = folder_at(home)
@@ -45,23 +45,20 @@ def assign(spark: SparkSession, model_path: str, inputs: Sequence[str], settings
         settings = settings.model_copy(update={"quotes": settings.quotes and model.settings["quotes"]})
         if settings.quotes:  # without examples there is only one pass
             documents.cache_if_slow_to_read()
-        with begin_run(spark, settings, "assign") as run:
-            watch = Watch.of(run, home / "runs" / folder.latest if folder.latest else home)
-            counted = assign_and_count(
-                watch, documents, model, settings, model_path if folder.latest else None
-            )
-            topics, record = counted.topics, counted.record.but(model=folder.model.checksum)
-            topics = [topic.but(examples=[], borderline=[]) for topic in topics]  # those are the fit's rows
-            if settings.quotes and record.counts_by_status["assigned"]:
-                with stage("examples"):
-                    rows = max(FEWEST_SEARCHED, SEARCHED_PER_TOPIC * len(topics))
-                    sample = draw_sample(
-                        documents.for_sampling, rows, EXAMPLE_BYTES * rows, model.predictor.max_bytes
-                    )
-                    topics = Examples.of(model.predictor, sample.documents).added_to(topics)
-            spikes = _spikes(run, model, replace(counted, topics=topics, record=record), settings.alert_rows)
-            record = record.but(alerts=together(record.alerts, spikes))
-            return publish_topics(run, documents, topics, record, seconds)
+        watch = Watch.of(run, home / "runs" / folder.latest if folder.latest else home)
+        counted = assign_and_count(watch, documents, model, settings, model_path if folder.latest else None)
+        topics, record = counted.topics, counted.record.but(model=folder.model.checksum)
+        topics = [topic.but(examples=[], borderline=[]) for topic in topics]  # those are the fit's rows
+        if settings.quotes and record.counts_by_status["assigned"]:
+            with stage("examples"):
+                rows = max(FEWEST_SEARCHED, SEARCHED_PER_TOPIC * len(topics))
+                sample = draw_sample(
+                    documents.for_sampling, rows, EXAMPLE_BYTES * rows, model.predictor.max_bytes
+                )
+                topics = Examples.of(model.predictor, sample.documents).added_to(topics)
+        spikes = _spikes(run, model, replace(counted, topics=topics, record=record), settings.alert_rows)
+        record = record.but(alerts=together(record.alerts, spikes))
+        return publish_topics(run, documents, topics, record, seconds)
 
 
 def _spikes(run: PendingRun, model: TopicModel, tonight: Counted, least_rows: int) -> list[Alert]:

@@ -30,31 +30,30 @@ FIRST_NEWS = 7  # days in which a first run looks for spikes
 
 def cluster(spark: SparkSession, inputs: Sequence[str], settings: ClusterSettings) -> Outcome:
     namer = Namer.of(settings.namer) if settings.namer else None
-    with timed_stages() as seconds:
+    with timed_stages() as seconds, begin_run(spark, settings, "cluster") as run:
         with stage("read"):
             imported = read_guidance(spark, settings.topics) if settings.topics else None
             documents = read_documents(spark, inputs, settings, out=settings.out)
             documents.cache_if_slow_to_read()
-        with begin_run(spark, settings, "cluster") as run:
-            descent = Descent.of(run, settings.fresh, imported)
-            watch = Watch.of(run, parent=descent.ancestry.parent)
-            before = run.parent.record() if run.parent else RunRecord()
-            since = before.last_day if settings.time else None
-            fit = fit_frame(
-                documents.for_sampling, settings, replace(descent.ancestry, issues=watch.issues), namer
-            )
-            model, parent = fit.model, descent.ancestry.parent
-            settings = settings.model_copy(update={"stop_words": model.vocabulary.tokenizer.stop_words})
-            counted = assign_and_count(watch, documents, model, settings, settings.out, since)
+        descent = Descent.of(run, settings.fresh, imported)
+        watch = Watch.of(run, parent=descent.ancestry.parent)
+        before = run.parent.record() if run.parent else RunRecord()
+        since = before.last_day if settings.time else None
+        fit = fit_frame(
+            documents.for_sampling, settings, replace(descent.ancestry, issues=watch.issues), namer
+        )
+        model, parent = fit.model, descent.ancestry.parent
+        settings = settings.model_copy(update={"stop_words": model.vocabulary.tokenizer.stop_words})
+        counted = assign_and_count(watch, documents, model, settings, settings.out, since)
 
-            changes = None
-            if run.parent and parent:
-                changes = changes_since(parent, run.parent.topics(), fit, counted.topics, before.redrawn)
-            alerts = together(counted.record.alerts, _spikes(counted, since, settings.alert_rows))
-            write_model(run, model)
-            write_table(run, "term_sets", pa.Table.from_pylist(list(map(dict, fit.term_sets)), TERM_SETS))
-            record = counted.record.but(lineage=descent.lineage(model), changes=changes, alerts=alerts)
-            return publish_topics(run, documents, counted.topics, record, seconds)
+        changes = None
+        if run.parent and parent:
+            changes = changes_since(parent, run.parent.topics(), fit, counted.topics, before.redrawn)
+        alerts = together(counted.record.alerts, _spikes(counted, since, settings.alert_rows))
+        write_model(run, model)
+        write_table(run, "term_sets", pa.Table.from_pylist(list(map(dict, fit.term_sets)), TERM_SETS))
+        record = counted.record.but(lineage=descent.lineage(model), changes=changes, alerts=alerts)
+        return publish_topics(run, documents, counted.topics, record, seconds)
 
 
 def _spikes(counted: Counted, since: date | None, least_rows: int) -> list[Alert]:

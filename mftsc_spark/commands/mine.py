@@ -12,16 +12,15 @@ from mftsc_spark.stages import stage, timed_stages
 
 
 def mine(spark: SparkSession, inputs: Sequence[str], settings: MineSettings) -> Outcome:
-    with timed_stages() as seconds:
+    with timed_stages() as seconds, begin_run(spark, settings, "mine") as run:
         with stage("read"):
             documents = read_documents(
                 spark, inputs, settings, out=settings.out, baskets=settings.baskets, carry=False
             )
-        with begin_run(spark, settings, "mine") as run:
-            table, statuses, mining = mine_documents(documents.frame, settings)
-            require_rows(statuses, settings)
-            write_table(run, "term_sets", table)
-            record = new_record(run, documents, settings).but(
-                rows=mining.rows, counts_by_status=statuses, mining=mining, stage_seconds=seconds
-            )
-            return publish(run, documents, [], record, "term_sets")
+        table, statuses, mining = mine_documents(documents.frame, settings)
+        require_rows(statuses, settings)
+        write_table(run, "term_sets", table)
+        record = new_record(run, documents, settings).but(
+            rows=mining.rows, counts_by_status=statuses, mining=mining, stage_seconds=seconds
+        )
+        return publish(run, documents, [], record, "term_sets")

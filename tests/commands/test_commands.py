@@ -206,6 +206,12 @@ def test_bad_input_publishes_nothing(run, write, tmp_path, texts, given, message
     assert not (tmp_path / "out/latest.json").exists()
 
 
+def test_a_stray_run_id_is_refused_before_the_input_is_opened(run, write, tmp_path):
+    run(write(["toner jam", "toner low", "router down", "router slow"]), run_id="2027-01-01")
+    with pytest.raises(UserError, match="does not sort"):
+        run(str(tmp_path / "missing.csv"), run_id="test")
+
+
 @pytest.mark.parametrize("method", ["mftsc", "cgftp"])
 @pytest.mark.parametrize(("texts", "k"), [(["toner"] * 3, None), (["toner low", "router down", "the"], 2)])
 def test_the_papers_methods_take_tiny_corpora(run, write, method, texts, k):
