@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import ArrayLike, NDArray
 
-from mftsc_spark.text.chunks import as_text
+from mftsc_spark.text.chunks import as_text, only
 
 
 class Status(IntEnum):
@@ -40,7 +40,7 @@ class Documents:
     ) -> Self:
         """From strings or bytes. `statuses` has those of the rows that a reader has turned away."""
         sizes, given = byte_sizes(raw), np.broadcast_to(statuses, len(raw))
-        texts = as_text(pc.if_else((given == Status.ASSIGNED) & (sizes <= max_bytes), raw, None))
+        texts = as_text(only(raw, (given == Status.ASSIGNED) & (sizes <= max_bytes)))
         is_blank = (sizes == 0) | pc.utf8_is_space(texts).fill_null(False).to_numpy(zero_copy_only=False)
         found = np.select(
             [given != Status.ASSIGNED, sizes > max_bytes, is_blank, byte_sizes(texts) == 0],

@@ -3,6 +3,7 @@
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 SPACES = "".join(map(chr, range(ord(" ") + 1)))  # with the control codes
@@ -38,6 +39,11 @@ def cut_after_spaces(texts: pa.Array) -> tuple[pa.Array, np.ndarray]:
     cuts = is_cut.nonzero()[0]
     pieces = pa.LargeStringArray.from_buffers(len(cuts) - 1, pa.py_buffer(cuts), data)
     return pieces, cuts.searchsorted(bounds).astype(np.int32)
+
+
+def only(values: pa.Array, is_kept: NDArray[np.bool_]) -> pa.Array:
+    """Null for the others. In pyarrow 23, `if_else` with a null corrupts the strings of a slice."""
+    return values.take(pa.array(np.arange(len(values)), mask=~is_kept))
 
 
 def as_text(values: pa.Array) -> pa.Array:

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack
 
-from mftsc_spark.text.chunks import as_text, count_chunks
+from mftsc_spark.text.chunks import as_text, count_chunks, only
 from mftsc_spark.text.cleaning import Cleaner
 from mftsc_spark.text.dictionary import Dictionary, Stemming, WordLists, segmenter_versions
 from mftsc_spark.text.korean import HANGUL
@@ -118,7 +118,7 @@ class Tokenizer:
         texts = self.own_words(texts)
         languages, uses, tokens = self.language_of_each(texts), [], []
         for number, lexicon in enumerate(self.lexicons):
-            chunks, own_uses = count_chunks(pc.if_else(languages == number, texts, None))
+            chunks, own_uses = count_chunks(only(texts, languages == number))
             uses.append(own_uses)
             tokens.append(list(map(lexicon.__getitem__, chunks)))
         return TokenizedTexts(hstack(uses, format="csr"), tokens)
