@@ -41,7 +41,7 @@ class Emerging:
 
 def emerging_in(evidence: Evidence, known: list[Issue]) -> list[Emerging]:
     """The largest first, and none that is mostly of `known` issues."""
-    surprise, contrast, rows = evidence.surprise(), evidence.contrast, evidence.sample.rows
+    surprise, comparison, rows = evidence.surprise(), evidence.comparison, evidence.sample.rows
     if not (surprise >= SURE).any():
         return []
     is_known = cells_held(known, evidence.words).sum(axis=1) > 0 if known else np.zeros(len(rows), bool)
@@ -49,14 +49,16 @@ def emerging_in(evidence: Evidence, known: list[Issue]) -> list[Emerging]:
     found = []
     for group in _grouped(evidence, np.flatnonzero(surprise >= LIKELY), copies):
         cells, held = evidence.cells[group], evidence.holders[group] @ rows
-        expected = contrast.history[cells] * contrast.exposure(cells)
+        expected = comparison.history[cells] * comparison.exposure(cells)
         is_telling = expected / held <= max(DILUTE, 2 * (expected / held).min())
         texts = _core(evidence.holders[group[is_telling]].sum(axis=0), evidence.excess, copies)
         if surprise[group].max() >= SURE and 2 * rows[texts] @ is_known[texts] < rows[texts].sum():
-            issue = Issue.of(cells[is_telling], contrast.tonight, expected[is_telling])
+            issue = Issue.of(cells[is_telling], comparison.tonight, expected[is_telling])
             total, share = rows[texts].sum(), expected[is_telling].sum() / held[is_telling].sum()
             found.append(Emerging(issue, texts, round(total), round(share * total, 1)))
-    return sorted((each for each in found if each.rows >= contrast.fewest_rows), key=lambda each: -each.rows)
+    return sorted(
+        (each for each in found if each.rows >= comparison.fewest_rows), key=lambda each: -each.rows
+    )
 
 
 def _core(held: NDArray[np.integer], excess: Reals, copies: Labels) -> Labels:
@@ -85,6 +87,6 @@ def _term_sets(evidence: Evidence, holders: csr_array) -> list[tuple[int, ...]]:
     holders, words = scale_columns(holders, evidence.sample.rows), evidence.words
     held = (holders @ words.held.sign()).sorted_indices()
     held = keep_entries(held, held.data >= SET_SHARE * holders.sum(axis=1)[entry_rows(held)])
-    shares = held.data / evidence.contrast.tonight[words.codes[held.indices]].clip(1)
+    shares = held.data / evidence.comparison.tonight[words.codes[held.indices]].clip(1)
     held = strongest(with_values(held, shares), SET_TERMS)
     return [tuple(each.tolist()) for each in np.split(held.indices, held.indptr[1:-1])]

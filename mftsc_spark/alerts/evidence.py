@@ -9,14 +9,14 @@ from scipy.sparse import csr_array
 
 from mftsc_spark.alerts.hashing import CELLS, OUTLANDISH_WORDS, WORDS, Cells, Words
 from mftsc_spark.alerts.night import Night
-from mftsc_spark.alerts.surprise import Contrast, Reals
+from mftsc_spark.alerts.surprise import CellComparison, Reals
 from mftsc_spark.features.matrices import Floats, keep_entries, members
 from mftsc_spark.features.sample import Sample
 from mftsc_spark.topics.predictor import Prediction
 from mftsc_spark.topics.tree import Level, TopicTree
 
-# As `Contrast.surprise`. An issue needs one cell that is sure; it takes along those that are likely.
-SURE, LIKELY, DOUBTFUL, ANY = 3.5, 1.0, -1.0, -10.0
+# As `CellComparison.surprise`. An issue needs one cell that is sure; it takes along those that are likely.
+SURE, LIKELY, DOUBTFUL, ANY = 3.7, 1.0, -1.0, -10.0
 CHEAP_ROWS, WORTH_A_PASS = 20_000, 1.3  # a larger night is read again only for so much surprise,
 STRANGE_WORDS = 2  # or for so many of these
 MOST_SEEDS = 2000
@@ -29,18 +29,18 @@ SWOLLEN = 3  # times its share. Such a topic, as on a partial night, is expected
 BORN, PADDING = 4, 8  # times its past rows; and rows, so that a tiny topic does not swell by chance
 
 
-def seed_cells(contrast: Contrast) -> Cells:
+def seed_cells(comparison: CellComparison) -> Cells:
     """Those whose rows must be read again."""
-    cells = contrast.above(DOUBTFUL, MOST_SEEDS)
-    if contrast.strange_words() >= STRANGE_WORDS:  # no one word has most of such a subject's rows
-        return np.union1d(cells, contrast.above(ANY, MOST_SEEDS, [OUTLANDISH_WORDS]))
-    is_worth_it = contrast.tonight.rows <= CHEAP_ROWS or len(contrast.above(WORTH_A_PASS, 1))
+    cells = comparison.above(DOUBTFUL, MOST_SEEDS)
+    if comparison.strange_words() >= STRANGE_WORDS:  # no one word has most of such a subject's rows
+        return np.union1d(cells, comparison.above(ANY, MOST_SEEDS, [OUTLANDISH_WORDS]))
+    is_worth_it = comparison.tonight.rows <= CHEAP_ROWS or len(comparison.above(WORTH_A_PASS, 1))
     return cells if is_worth_it else cells[:0]
 
 
 @dataclass(frozen=True)
 class Evidence:
-    contrast: Contrast
+    comparison: CellComparison
     cells: Cells
     sample: Sample  # of the new rows, with all that hold one of the cells
     words: Words
@@ -58,12 +58,12 @@ class Evidence:
 
     @cached_property
     def excess(self) -> Reals:
-        return self.contrast.excess(self.words)
+        return self.comparison.excess(self.words)
 
     def surprise(self) -> Reals:
         """Of each cell, now that its rows are known."""
         rows = self.holders @ self.sample.rows
-        surprise = self.contrast.surprise(self.cells, rows, self._exposures(rows))
+        surprise = self.comparison.surprise(self.cells, rows, self._exposures(rows))
         is_ordinary = self.holders[surprise >= SURE].sum(axis=0) == 0
         torn = -self._deviations(self.margins.clip(max=CLEAR_MARGIN), is_ordinary, MARGIN_SPREAD)
         in_excess = self._deviations(self.excess, is_ordinary, EXCESS_SPREAD)
@@ -85,10 +85,10 @@ class Evidence:
 
     def _exposures(self, rows: Reals) -> Reals:
         """Of each cell, which these `rows` hold: the night's, or that of its topics if they have swollen."""
-        contrast, topics = self.contrast, members(self.tree.parents(Level.SUBTOPIC))
-        size, tonight = contrast.exposures[WORDS], topics @ self.night.rows_by_subtopic(len(self.usual))
-        past = topics @ self.usual * contrast.history.rows / max(self.usual.sum(), 1)
+        comparison, topics = self.comparison, members(self.tree.parents(Level.SUBTOPIC))
+        size, tonight = comparison.exposures[WORDS], topics @ self.night.rows_by_subtopic(len(self.usual))
+        past = topics @ self.usual * comparison.history.rows / max(self.usual.sum(), 1)
         growth = np.where(tonight > BORN * max(size, 1) * past, 0, tonight / (past + PADDING))
         growth = np.append(growth, 0)[np.where(self.found.is_foreign, -1, self.found.cluster)]
         growth = self.holders @ (growth * self.sample.rows) / rows.clip(1)
-        return np.where(growth > SWOLLEN * size, growth, contrast.exposure(self.cells))
+        return np.where(growth > SWOLLEN * size, growth, comparison.exposure(self.cells))

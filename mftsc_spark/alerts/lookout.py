@@ -17,7 +17,7 @@ from mftsc_spark.alerts.hashing import Cells, Words
 from mftsc_spark.alerts.issue import Issue, still_open
 from mftsc_spark.alerts.night import Night
 from mftsc_spark.alerts.sketch import Sketch
-from mftsc_spark.alerts.surprise import Contrast, Reals
+from mftsc_spark.alerts.surprise import CellComparison, Reals
 from mftsc_spark.features.sample import Sample
 from mftsc_spark.topics.predictor import Predictor
 from mftsc_spark.topics.tree import TopicTree
@@ -78,8 +78,8 @@ class Lookout:
         if not night.new.rows:
             return replace(self, history=history), []
         later = type(self)(history.followed_by(night.new), still_open(self.issues, night.new))
-        contrast = Contrast(night.new, history, fewest_rows)
-        if not len(cells := seed_cells(contrast)):
+        comparison = CellComparison(night.new, history, fewest_rows)
+        if not len(cells := seed_cells(comparison)):
             return later, []
 
         sample = fetch(cells)
@@ -87,7 +87,7 @@ class Lookout:
         _, found = predictor.read_tokens(tokenized)
         margins = (earlier.read(sample.documents)[1] if earlier else found).classes.margin
         words = Words.of(tokenized, found.is_outlandish)
-        evidence = Evidence(contrast, cells, sample, words, found, margins, tree, night, usual)
+        evidence = Evidence(comparison, cells, sample, words, found, margins, tree, night, usual)
         if not (emerging := emerging_in(evidence, self.issues)[:MOST_ALERTS]):
             return later, []
         later = replace(later, issues=[*later.issues, *(each.issue for each in emerging)])

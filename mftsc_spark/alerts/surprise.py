@@ -23,7 +23,7 @@ type Reals = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
-class Contrast:
+class CellComparison:
     tonight: Sketch
     history: Sketch
     fewest_rows: int

@@ -13,7 +13,7 @@ from mftsc_spark.alerts.evidence import seed_cells
 from mftsc_spark.alerts.hashing import CELLS, MOST_PAIRED, OUTLANDISH_WORDS, WORDS, Words
 from mftsc_spark.alerts.lookout import Lookout
 from mftsc_spark.alerts.sketch import Sketch
-from mftsc_spark.alerts.surprise import Contrast
+from mftsc_spark.alerts.surprise import CellComparison
 from mftsc_spark.text.tokenizer import Tokenizer
 
 TOPICS = "abcdef"
@@ -67,7 +67,7 @@ def test_surprise_is_how_seldom_random_deals_give_as_much():
     totals, cells = np.r_[np.full(100, 400), rng.integers(3, 30, 3000)], np.arange(3100, dtype=np.int32)
     dealt = (rng.binomial(totals, 0.2) for _ in range(100))
     found = [
-        len(Contrast(Sketch.at(cells, each, 1), Sketch.at(cells, totals - each, 4), 5).above(0, 99))
+        len(CellComparison(Sketch.at(cells, each, 1), Sketch.at(cells, totals - each, 4), 5).above(0, 99))
         for each in dealt
     ]
     assert 0.6 < np.mean(found) < 1.3
@@ -111,7 +111,7 @@ def test_a_large_night_is_read_again_when_outlandish_rows_share_new_words(table,
     history = Sketch.at(np.r_[cells, cells + OUTLANDISH_WORDS * CELLS], np.tile(1 + cells % 40, 2), 100_000)
     new = np.unique(np.r_[cells[:words] + 5000, cells[:words] + 5000 + table * CELLS])
     tonight = history + Sketch.at(new, np.full(len(new), 5), 5)
-    assert bool(len(seed_cells(Contrast(tonight, history, 5)))) == is_read
+    assert bool(len(seed_cells(CellComparison(tonight, history, 5)))) == is_read
 
 
 def test_fewer_rows_than_asked_for_make_no_alert(watch, night, synthetic):
