@@ -16,7 +16,7 @@ from mftsc_spark.topics.predictor import Prediction
 from mftsc_spark.topics.tree import Level, TopicTree
 
 # As `CellComparison.surprise`. An issue needs one cell that is sure; it takes along those that are likely.
-SURE, LIKELY, DOUBTFUL, ANY = 3.7, 1.0, -1.0, -10.0
+SURE, LIKELY, DOUBTFUL, ANY = 3.6, 1.0, -1.0, -10.0
 CHEAP_ROWS, WORTH_A_PASS = 20_000, 1.3  # a larger night is read again only for so much surprise,
 STRANGE_WORDS = 2  # or for so many of these
 MOST_SEEDS = 2000

@@ -91,4 +91,4 @@ class Lookout:
         if not (emerging := emerging_in(evidence, self.issues)[:MOST_ALERTS]):
             return later, []
         later = replace(later, issues=[*later.issues, *(each.issue for each in emerging)])
-        return later, announced(emerging, sample, predictor, found, quotes)
+        return later, announced(emerging, evidence, predictor, quotes)
