@@ -49,7 +49,7 @@ VARIANTS = {
     "No base clusterings by affinity": Variant(stages=Stages(affinity_weight=lambda *_: 0)),
     "Affinity weighs the same, whatever the skew": Variant(stages=Stages(affinity_weight=lambda *_: 1)),
     "Polish at no temperature": Variant(
-        stages=Stages(polish=lambda counts, labels: reassign_by_likelihood(counts, labels, 20, prior=PRIOR))
+        stages=Stages(polish=lambda vectors, labels: reassign_by_likelihood(vectors, labels, 20, prior=PRIOR))
     ),
     "No polish": Variant(stages=Stages(polish=lambda _, labels: labels)),
 }

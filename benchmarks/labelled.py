@@ -35,12 +35,16 @@ def read(path: Path) -> tuple[np.ndarray, np.ndarray]:
     return table["text"].to_numpy(), table["label"].to_numpy()
 
 
-def everything(texts: Iterable[str]) -> Sample:
+def everything(texts: Iterable[str], vectors: np.ndarray | None = None) -> Sample:
     """In place of a sample, so that a fit needs no JVM."""
     copies = Counter(filter(None, texts))
     distinct = sorted(copies, key=lambda text: blake2b(text.encode(), digest_size=8).digest())
     starts = pa.array([text[:SAMPLE_LETTERS] for text in distinct], pa.string())
-    documents = Documents.of(starts, 4 * SAMPLE_LETTERS, weights=[copies[text] for text in distinct])
+    if vectors is not None:
+        places = {text: place for place, text in enumerate(texts)}
+        vectors = vectors[[places[text] for text in distinct]]
+    weights = [copies[text] for text in distinct]
+    documents = Documents.of(starts, 4 * SAMPLE_LETTERS, weights=weights, vectors=vectors)
     return Sample(documents, cut_short=any(len(text) > SAMPLE_LETTERS for text in distinct))
 
 

@@ -9,18 +9,16 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 import pandas as pd
-from huggingface_hub import hf_hub_download
 from labelled import corpora, print_header, print_row
 from peers import mllib_session
-from tokenizers import Tokenizer
+from sentence_transformers import SentenceTransformer
 
 from mftsc_spark.commands.cluster import cluster
 from mftsc_spark.settings.command_settings import ClusterSettings
 from mftsc_spark.text.languages import stop_words
 
-ENCODER = "Xenova/all-MiniLM-L6-v2"  # sentence-transformers' model, as ONNX
+ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 WORD = re.compile(r"[぀-鿿]|[^\W_]+(?:'t)?")
 FILLER = {"a", "an", "the", "is", "are", "was", "were", "am", "be", "been", "being", "has", "have", "had"}
 PARTICLES = {"up", "out", "off", "down", "through"}
@@ -38,19 +36,6 @@ def is_phrase(name: str, texts: pd.Series) -> bool:
 
 def dangles(name: str) -> bool:
     return any(part.split()[-1].lower() in stop_words("en") - PARTICLES for part in name.split(", "))
-
-
-class Encoder:
-    def __init__(self) -> None:
-        self._tokenizer = Tokenizer.from_file(hf_hub_download(ENCODER, "tokenizer.json")).compile()
-        self._model = onnxruntime.InferenceSession(hf_hub_download(ENCODER, "onnx/model.onnx"))
-
-    def __call__(self, text: str) -> np.ndarray:
-        encoded = self._tokenizer.encode(text)
-        ids = np.array([encoded.ids[: sum(encoded.attention_mask)]])
-        given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        mean = self._model.run(None, given)[0][0].mean(axis=0)
-        return mean / np.linalg.norm(mean)
 
 
 def named_topics(corpus: Path, with_k: bool) -> pd.DataFrame:
@@ -81,7 +66,7 @@ if __name__ == "__main__":
     parser.add_argument("names", nargs="*")
     parser.add_argument("--no-k", action="store_true", help="let the run choose the number of topics")
     parser.add_argument("--show", action="store_true", help="list the names, for reading")
-    arguments, encode = parser.parse_args(), Encoder()
+    arguments, encode = parser.parse_args(), SentenceTransformer(ENCODER).encode
     print_header("Corpus", "Topics", "One phrase", "Dangling", "Cosine to the commonest class's name")
     for corpus in corpora(arguments.folder, arguments.names):
         topics = named_topics(corpus, not arguments.no_k)

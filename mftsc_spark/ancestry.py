@@ -74,8 +74,9 @@ class Ancestry:
         if history.memory:
             known = model.all_known(self.guidance.ids)
             sums, terms = known.over(training.vocabulary), known.terms_of(training.vocabulary)
-            vocabulary = replace(training.vocabulary, idf=terms[:, IDF])
-            tree = tree_from(known.paths, sums, tree.names | history.names, NewIds(history.next_id))
+            # Remembered subtopics are known by their words alone.
+            vocabulary = replace(training.vocabulary, idf=terms[:, IDF], embedder=None)
+            tree = tree_from(known.paths, sums.blank(0), tree.names | history.names, NewIds(history.next_id))
             classifier = classifier_from(tree, vocabulary, terms[:, WEIGHT])
             predictor = Predictor.of(
                 Correction.none(tree), vocabulary, classifier, ANYTHING, predictor.max_bytes

@@ -12,6 +12,7 @@ from mftsc_spark.clustering.refinement import Refinement, Stages
 from mftsc_spark.features.matrices import Labels, label_count
 from mftsc_spark.features.sample import Sample
 from mftsc_spark.features.training import TrainingSet, encode
+from mftsc_spark.meaning import Meaning
 from mftsc_spark.methods.method import Method, Start
 from mftsc_spark.methods.paper import RuleClassifier
 from mftsc_spark.model import TopicModel
@@ -49,13 +50,14 @@ def fit(
     settings: FitSettings,
     ancestry: Ancestry = Ancestry(),
     *,
+    meaning: Meaning = Meaning(),
     namer: Namer | None = None,
     stages: Stages = Stages(),
 ) -> Fit:
     parent, guidance, new_ids = ancestry.parent, ancestry.guidance, ancestry.new_ids()
     had, wanted = details(settings, parent)
     ancestry.require_levels(settings)
-    with threadpool_limits(1):  # one BLAS thread gives the same sums on every size of machine
+    with threadpool_limits(1, "blas"):  # one BLAS thread gives the same sums on every size of machine
         with stage("languages"):
             tokenizer = sample.tokenizer(settings)
 
@@ -64,8 +66,12 @@ def fit(
                 sample, tokenizer, settings, method.terms, may_be_few=parent is not None and settings.refine
             )
 
-        with stage("clusters"):
+        with stage("term_sets"):
             start, cut = method.start(training), had.towards(wanted)
+
+        training = meaning.added_to(training, start.labels, settings)
+
+        with stage("clusters"):
             previous = ancestry.view_of(parent, training, settings) if parent else None
             kept = ancestry.kept(training, settings, previous)
             continued = settings.refine and previous is not None and previous.is_a_start_for(settings.k)
@@ -118,6 +124,7 @@ def fit(
             expected_poor_fit_share=poor_fit_share,
             term_sets=len(start.term_sets),
             namer_failure=None,
+            embeddings=embedder.record if (embedder := training.vocabulary.embedder) else None,
             **start.record.as_json() | {"clusters": classifier.k},
         )
         given = settings.model_dump(mode="json", include=set(FitSettings.model_fields))
@@ -186,10 +193,10 @@ def refine(
     else:
         labels = refinement.clusters()
     # These clusters tell more of each term's worth than the pilot runs' did.
-    vectors = training.vectors.take(training.repeats)
+    vectors = replace(training.vectors.take(training.repeats), embeddings=refinement.vectors.embeddings)
     weights = stages.term_weights(vectors.weighted_counts, [labels])
     if not previous:
-        labels = stages.polish(vectors.reweighted(weights).weighted_counts, labels)
+        labels = stages.polish(vectors.reweighted(weights), labels)
         if kept.is_kept.any():
             labels, merges = with_edited_topics(refinement, labels, kept), None
     found = label_count(labels)

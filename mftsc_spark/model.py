@@ -1,22 +1,25 @@
 """A fitted model. It loads, takes edits and assigns with no JVM."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from operator import index
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import pyarrow as pa
+from numpy.typing import ArrayLike
 
 from mftsc_spark.errors import UserError
+from mftsc_spark.features.documents import VECTORS
 from mftsc_spark.folder import Folder, read_local
 from mftsc_spark.model_parts import ModelParts
 from mftsc_spark.naming.redescribe import redescribed
 from mftsc_spark.report import notebook_html
 from mftsc_spark.report.branches import nested
 from mftsc_spark.report.record import RunRecord, Separation
-from mftsc_spark.settings.assignment_settings import AssignmentSettings
+from mftsc_spark.settings.assignment_settings import NONE, AssignmentSettings
 from mftsc_spark.topics.guidance.checks import require_consistent, require_known
 from mftsc_spark.topics.guidance.correction import Correction
 from mftsc_spark.topics.guidance.edits import Edit, Guidance
@@ -86,14 +89,29 @@ class TopicModel(ModelParts):
         )
 
     def assign(
-        self, texts: Sequence[str | None], explain: bool = False, top: int | None = None, abstain: bool = True
+        self,
+        texts: Sequence[str | None],
+        explain: bool = False,
+        top: int | None = None,
+        abstain: bool = True,
+        vectors: Iterable[ArrayLike | None] | None = None,
     ) -> list[Assignment]:
+        """A model that was fitted on a column of vectors needs one for each text."""
         if isinstance(texts, str):
             raise UserError("assign takes a list of texts. Put a single text in a list.")
         settings = AssignmentSettings.checked({"explain": explain, "top": top, "abstain": abstain}, str)
         # As bytes, a lone surrogate makes one row unreadable and not the whole call.
         raw = pa.array([text and text.encode(errors="surrogatepass") for text in texts], pa.binary())
-        return [Assignment(**row) for row in self.predictor.assign(raw, settings).to_pylist()]
+        table = self.predictor.assign(raw, settings, vectors=self._as_lists(vectors, len(raw)))
+        return [Assignment(**row) for row in table.to_pylist()]
+
+    def vector_column(self, given: str | None) -> str | None:
+        """Where rows bring their vectors, if it needs them: the column `given`, or else that of its fit."""
+        fitted_on = self.record.embeddings.vectors if self.record.embeddings else None
+        if given and (given == NONE) == bool(fitted_on):
+            how = f"with the vectors in {fitted_on!r}" if fitted_on else "without vectors"
+            raise UserError(f"The model was fitted {how}, and assigns in the same way. Leave `vectors` out.")
+        return fitted_on and (given or fitted_on)
 
     def rename(self, key: int, name: str) -> Self:
         edit = Edit.checked({"id": index(key), "name": name})
@@ -184,6 +202,20 @@ class TopicModel(ModelParts):
             edits=listed(self.correction),
         )
         return notebook_html(self.topics, run)
+
+    def _as_lists(self, vectors: Iterable[ArrayLike | None] | None, count: int) -> pa.Array | None:
+        if not self.vector_column(None if vectors is None else "vectors"):
+            return None
+        given = [] if vectors is None else list(vectors)
+        if len(given) != count:
+            raise UserError(
+                f"The model was fitted with the vectors in {self.vector_column(None)!r}, and needs one for "
+                f"each text. Pass {count:,} as `vectors`, not {len(given):,}."
+            )
+        try:  # a null becomes one NaN
+            return pa.array([np.asarray(each, np.float32).ravel() for each in given], VECTORS)
+        except (TypeError, ValueError) as error:
+            raise UserError(f"Each of `vectors` must be a list of numbers, or None: {error}.") from error
 
     def _with(self, **edit: object) -> Self:
         return self.guided(self.guidance.adding(Edit.checked(edit)))

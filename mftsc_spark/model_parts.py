@@ -7,6 +7,8 @@ from typing import Self
 import numpy as np
 from pydantic import JsonValue
 
+from mftsc_spark.features.embedder import Embedder
+from mftsc_spark.features.points import no_embeddings
 from mftsc_spark.features.vocabulary import Vocabulary
 from mftsc_spark.methods.cgftp import BisectionRule
 from mftsc_spark.methods.mftsc import CoverRule
@@ -27,6 +29,7 @@ from mftsc_spark.topics.topic import Topic
 from mftsc_spark.topics.tree import Node, Sums, TopicTree
 
 _RULES = {rule.kind: rule for rule in (CoverRule, BisectionRule)}
+_EMBEDDER = ("mean", "axes", "term_vectors")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -75,6 +78,7 @@ class ModelParts:
             **sparse_arrays("lifts", classifier.likelihoods.lifts),
             "offsets": classifier.likelihoods.offsets,
             "term_weights": classifier.likelihoods.weights,
+            "directions": classifier.likelihoods.directions,
             **_arrays_of(self.found.leaf_sums),
             **_arrays_of(self.lessons.sums, "lessons."),
             "memory.paths": memory.paths,
@@ -85,6 +89,8 @@ class ModelParts:
             "rates": self.history.rates,
             "baseline": self.history.baseline,
         }
+        if embedder := vocabulary.embedder:
+            arrays |= {f"embedder.{name}": getattr(embedder, name) for name in _EMBEDDER}
         if isinstance(classifier, RuleClassifier):
             description["classifier"], arrays["paper_columns"] = classifier.rule.kind, classifier.columns
             arrays |= {f"paper.{name}": array for name, array in asdict(classifier.rule).items()}
@@ -107,11 +113,18 @@ class ModelParts:
             strips_particles=spelling["strips_particles"],
         )
         boilerplate = sparse_matrix("templates", arrays, len(terms))
-        vocabulary = Vocabulary(tokenizer, terms, tuple(arrays["forms"]), arrays["idf"], boilerplate)
+        record = FitRecord(**description["record"])
+        embedder = None
+        if record.embeddings:
+            embedder = Embedder(record.embeddings, *(arrays[f"embedder.{name}"] for name in _EMBEDDER))
+        vocabulary = Vocabulary(
+            tokenizer, terms, tuple(arrays["forms"]), arrays["idf"], boilerplate, embedder
+        )
 
         lifts = sparse_matrix("lifts", arrays, len(arrays["offsets"]))
+        directions = arrays.get("directions", no_embeddings(lifts.shape[1]))
         classifier = Classifier(
-            Likelihoods(lifts, arrays["offsets"], arrays["term_weights"]), vocabulary.is_known
+            Likelihoods(lifts, arrays["offsets"], arrays["term_weights"], directions), vocabulary.is_known
         )
         if kind := _RULES.get(description["classifier"]):
             rule = kind(*(arrays[f"paper.{field.name}"] for field in fields(kind)))
@@ -147,16 +160,17 @@ class ModelParts:
                 dict(description["heirs"]),
                 memory,
             ),
-            FitRecord(**description["record"]),
+            record,
             description["settings"],
         )
 
 
 def _arrays_of(sums: Sums, prefix: str = "") -> Arrays:
     matrices = sparse_arrays(f"{prefix}counts", sums.counts) | sparse_arrays(f"{prefix}tfidf", sums.tfidf)
-    return {f"{prefix}sizes": sums.sizes, **matrices}
+    return {f"{prefix}sizes": sums.sizes, f"{prefix}embeddings": sums.embeddings, **matrices}
 
 
 def _sums_in(arrays: Arrays, width: int, prefix: str = "") -> Sums:
     counts, tfidf = (sparse_matrix(prefix + name, arrays, width) for name in ("counts", "tfidf"))
-    return Sums(arrays[f"{prefix}sizes"], counts, tfidf)
+    embeddings = arrays.get(f"{prefix}embeddings", no_embeddings(tfidf.shape[0]))  # format 1 has none
+    return Sums(arrays[f"{prefix}sizes"], counts, tfidf, embeddings)

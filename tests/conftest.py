@@ -4,6 +4,7 @@ import random
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 os.environ["PYSPARK_PYTHON"] = sys.executable
@@ -53,6 +54,36 @@ class Synthetic:
         return [text for text, _ in rows], [topic for _, topic in rows]
 
 
+class Synonyms:
+    """Subjects that are each written in two dialects with no word in common, and an encoder for both."""
+
+    SUBJECTS, DIMENSIONS = "abcdef", 24
+
+    def __init__(self):
+        rng, self.meanings = np.random.default_rng(0), {}
+        for subject in self.SUBJECTS:
+            centre = rng.normal(size=self.DIMENSIONS)
+            for word in (*Synthetic.words(f"{subject}1", 80), *Synthetic.words(f"{subject}2", 80)):
+                self.meanings[word] = centre + rng.normal(size=self.DIMENSIONS)
+
+    def corpus(self, rows=60, seed=0, subjects="abcd"):
+        """Texts and their subjects, with so many rows in each dialect."""
+        sizes = {subject + dialect: rows for subject in subjects for dialect in "12"}
+        texts, dialects = Synthetic.corpus(sizes, seed, length=8, own=0.8)
+        return texts, [each[0] for each in dialects]
+
+    def __call__(self, texts):
+        filler = np.full(self.DIMENSIONS, 0.1)
+        return np.array(
+            [sum((self.meanings.get(word, filler) for word in text.split()), filler) for text in texts]
+        )
+
+
+@pytest.fixture(scope="session")
+def synonyms():
+    return Synonyms()
+
+
 @pytest.fixture(scope="session")
 def synthetic():
     return Synthetic
@@ -70,12 +101,16 @@ def fitted():
     from benchmarks.labelled import everything
     from mftsc_spark.ancestry import Ancestry
     from mftsc_spark.fit import fit
+    from mftsc_spark.meaning import Meaning
     from mftsc_spark.methods.cohesive import Cohesive
     from mftsc_spark.settings.fit_settings import FitSettings
 
-    def fitted(texts, earlier=None, **given):
+    def fitted(texts, earlier=None, *, encoder=None, vectors=None, **given):
         settings = FitSettings(**given)
-        return fit(everything(texts), Cohesive(settings), settings, Ancestry.of(earlier))
+        meaning = Meaning.of(encoder, None if vectors is None else "v", settings, earlier and earlier.record)
+        return fit(
+            everything(texts, vectors), Cohesive(settings), settings, Ancestry.of(earlier), meaning=meaning
+        )
 
     return fitted
 

@@ -9,7 +9,7 @@ from pathlib import Path
 PACKAGE = Path(__file__).parents[1] / "mftsc_spark"
 
 # Each may import only those after it, and itself.
-LAYERS = """__main__ cli commands spark updating fit ancestry model model_parts folder migration
+LAYERS = """__main__ cli commands spark updating fit meaning ancestry model model_parts folder migration
     model_format report methods alerts naming topics
     clustering termsets features text settings stages records errors __version__"""
 ORDER = LAYERS.split()

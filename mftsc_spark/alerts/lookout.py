@@ -84,7 +84,7 @@ class Lookout:
 
         sample = fetch(cells)
         tokenized = predictor.vocabulary.tokenizer.tokenize(sample.documents.texts)
-        _, found = predictor.read_tokens(tokenized)
+        _, found = predictor.read_tokens(tokenized, sample.documents.vectors)
         margins = (earlier.read(sample.documents)[1] if earlier else found).classes.margin
         words = Words.of(tokenized, found.is_outlandish)
         evidence = Evidence(comparison, cells, sample, words, found, margins, tree, night, usual)

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from mftsc_spark.clustering.linkage import Gram
 from mftsc_spark.clustering.pilot import Subsample, side_by_side
 from mftsc_spark.clustering.reassignment import information, reassign_by_cosine, reassign_by_likelihood
 from mftsc_spark.features.matrices import Labels, label_count, renumber
+from mftsc_spark.features.points import Points
 from mftsc_spark.features.vectors import Vectors
 from mftsc_spark.settings.fit_settings import MAX_K
 
@@ -36,12 +36,12 @@ class Rung:
     narrowness: float  # the tightness, over the square root of a document's number of terms
 
 
-def broad_k(tfidf: csr_array, fine: Labels, distinct: int) -> int:
+def broad_k(points: Points, fine: Labels, distinct: int) -> int:
     """How many groups of fine clusters are hardly more alike than chance.
 
     The rows after `distinct` are duplicates. Beside them all else would look alike, so they count apart.
     """
-    gram = Gram.of(tfidf[:distinct], renumber(fine[:distinct]))
+    gram = Gram.of(points[:distinct], renumber(fine[:distinct]))
     duplicates = np.bincount(fine[distinct:], minlength=label_count(fine))
     floods = duplicates > np.maximum(MOSTLY_DUPLICATES * np.bincount(fine), MANY_DUPLICATES * len(fine))
     return gram.group_count(FINENESS * max(0, np.log(distinct / SMALL_CORPUS))) + int(floods.sum())
@@ -73,13 +73,15 @@ def rung_counts(fewest: int, most: int) -> list[int]:
 def ladder(vectors: Vectors, fine: Labels, counts: Sequence[int]) -> list[Rung]:
     """Merge fine clusters down to each of the ascending `counts`, letting the documents settle at each."""
     rungs, labels = [], renumber(fine)
-    gram, length = Gram.of(vectors.tfidf, labels), vectors.tfidf.nnz / len(vectors)
+    gram, length = Gram.of(vectors.points, labels), vectors.tfidf.nnz / len(vectors)
     for count in reversed(counts):
-        labels = reassign_by_cosine(vectors.tfidf, gram.by_cohesion().cut(count)[labels], 1)
-        labels = reassign_by_likelihood(vectors.weighted_counts, labels, RUNG_SWEEPS)
-        gram = Gram.of(vectors.tfidf, labels)
-        narrowness = gram.tightness() / _entropy(labels) / length**0.5
-        rungs.append(Rung(efficiency(vectors.weighted_counts, labels), narrowness))
+        labels = reassign_by_cosine(vectors.points, gram.by_cohesion().cut(count)[labels], 1)
+        labels = reassign_by_likelihood(vectors, labels, RUNG_SWEEPS)
+        gram = Gram.of(vectors.points, labels)
+        # SLACK is on the scale of words. Smoothed embeddings are tight in any cluster.
+        by_words = Gram.of(Points.of_words(vectors.tfidf), labels) if vectors.embeddings.size else gram
+        narrowness = by_words.tightness() / _entropy(labels) / length**0.5
+        rungs.append(Rung(efficiency(vectors, labels), narrowness))
     return rungs[::-1]
 
 
@@ -90,8 +92,8 @@ def best_count(counts: Sequence[int], ladders: Sequence[Sequence[Rung]]) -> int:
     return counts[int(np.flatnonzero(efficiencies >= (1 - slack) * efficiencies.max()).max(initial=0))]
 
 
-def efficiency(counts: csr_array, labels: Labels) -> float:
-    return information(counts, labels) / _entropy(labels)
+def efficiency(vectors: Vectors, labels: Labels) -> float:
+    return information(vectors, labels) / _entropy(labels)
 
 
 def _entropy(labels: Labels) -> float:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
-from mftsc_spark.features.matrices import Labels, cluster_sums, renumber
+from mftsc_spark.features.matrices import Labels, cluster_sums, members, renumber
+from mftsc_spark.features.points import Points, plus_products, squares
 
 type Table = NDArray[np.float64]
 type Cost = Callable[[Table, Table, Table], Table]
@@ -57,11 +57,13 @@ class Gram:
     sizes: Table
 
     @classmethod
-    def of(cls, tfidf: csr_array, labels: Labels, count: int | None = None) -> "Gram":
-        sums = cluster_sums(tfidf, labels, count)
-        return cls(
-            (sums.T @ sums).astype(float), np.bincount(labels, minlength=sums.shape[1]).clip(1).astype(float)
+    def of(cls, points: Points, labels: Labels, count: int | None = None) -> "Gram":
+        """As if each point had unit length."""
+        sums, dense = cluster_sums(points.tfidf, labels, count), members(labels, count) @ points.embeddings
+        products = plus_products(sums.T @ sums, dense, dense) / (
+            1 + squares(points.embeddings).max(initial=0)
         )
+        return cls(products.astype(float), np.bincount(labels, minlength=len(dense)).clip(1).astype(float))
 
     def by_cohesion(self) -> Linkage:
         """Lose the least length of summed vectors. It favours clusters of even size."""

@@ -4,11 +4,10 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
 
 from mftsc_spark.clustering.linkage import Gram
 from mftsc_spark.clustering.reassignment import reassign_by_cosine, reassign_by_likelihood
-from mftsc_spark.clustering.smoothing import Smoothing, background_of
+from mftsc_spark.clustering.smoothing import Smoothing, background_of, pulls_of
 from mftsc_spark.features.matrices import (
     Labels,
     cluster_sums,
@@ -16,9 +15,8 @@ from mftsc_spark.features.matrices import (
     label_count,
     members,
     renumber,
-    strongest,
-    unit_rows,
 )
+from mftsc_spark.features.points import Points, directions, plus_products
 from mftsc_spark.features.vectors import Vectors
 
 MOST_FINE = 300  # clusters; a sweep's time grows with them, so more are made only when k needs them
@@ -40,27 +38,29 @@ class Subsample:
         frequencies = document_frequencies(part.weighted_counts)
         shared = (frequencies >= (2 if len(self._rest) else 1)).sum()
         self._columns = np.sort(np.argsort(-frequencies, kind="stable")[: min(shared, MOST_SUMS // count)])
-        self.vectors, self._all_counts = part.over(self._columns), vectors.weighted_counts
+        self.vectors, self._all = part.over(self._columns), vectors
         self._count, self._random = count, random
 
     def fine_clusters(self, initial: Labels) -> Labels:
         """At most `count` clusters of all documents. Twice as many seeds let the poor ones be merged away."""
-        tfidf, count = self.vectors.tfidf, self._count
+        points, count = self.vectors.points, self._count
         seeds = draw_seeds(
-            tfidf, initial[self.rows], 2 * count if count <= MOST_FINE else count, self._random
+            points, initial[self.rows], 2 * count if count <= MOST_FINE else count, self._random
         )
-        return self.extended(merge_down(tfidf, nearest(tfidf, seeds), count))
+        return self.extended(merge_down(points, nearest(points, seeds), count))
 
     def extended(self, labels: Labels) -> Labels:
         """Reassign the subsample by likelihood, and give every other document its likeliest cluster."""
-        counts = self.vectors.weighted_counts
-        labels = reassign_by_likelihood(counts, labels, LIKELIHOOD_SWEEPS)
-        weights = np.zeros((self._all_counts.shape[1], label_count(labels)), np.float32)
+        counts, rest = self.vectors.weighted_counts, self._all.take(self._rest)
+        labels = reassign_by_likelihood(self.vectors, labels, LIKELIHOOD_SWEEPS)
+        weights = np.zeros((rest.tfidf.shape[1], label_count(labels)), np.float32)
         sums = cluster_sums(counts, labels)
         weights[self._columns] = Smoothing.of(background_of(counts), sums).table(sums)
-        everyone = np.zeros(self._all_counts.shape[0], np.intp)
+        pulls = pulls_of(rest.embeddings, rest.weighted_counts.sum(axis=1))
+        centres = directions(members(labels) @ self.vectors.embeddings)
+        everyone = np.zeros(len(self._all), np.intp)
         everyone[self.rows] = labels
-        everyone[self._rest] = (self._all_counts[self._rest] @ weights).argmax(axis=1)
+        everyone[self._rest] = plus_products(rest.weighted_counts @ weights, pulls, centres).argmax(axis=1)
         return everyone
 
 
@@ -69,27 +69,26 @@ def side_by_side[T](run: Callable[[int], T], fits: int) -> list[T]:
         return list(pool.map(run, range(fits)))
 
 
-def merge_down(tfidf: csr_array, labels: Labels, k: int) -> Labels:
+def merge_down(points: Points, labels: Labels, k: int) -> Labels:
     """Halve the number of clusters by least loss of cohesion, reassigning documents each time."""
     while True:
-        labels = reassign_by_cosine(tfidf, labels, COSINE_SWEEPS)
+        labels = reassign_by_cosine(points, labels, COSINE_SWEEPS)
         count = label_count(labels)
         if count <= k:
             return labels
-        labels = Gram.of(tfidf, labels).by_cohesion().cut(max(k, count // 2))[labels]
+        labels = Gram.of(points, labels).by_cohesion().cut(max(k, count // 2))[labels]
 
 
-def draw_seeds(tfidf: csr_array, initial: Labels, count: int, random: np.random.Generator) -> csr_array:
+def draw_seeds(points: Points, initial: Labels, count: int, random: np.random.Generator) -> Points:
     """The initial clusters of documents drawn at random, then single documents if those are too few."""
     drawn = initial[random.permutation(len(initial))]
     chosen = drawn[np.sort(np.unique(drawn, return_index=True)[1])][:count]
-    sums = members(initial)[chosen] @ tfidf
-    return centroids_of(vstack([sums, tfidf[: count - len(chosen)]], format="csr"))
+    return centroids_of(points.summed(members(initial)[chosen]).stacked(points[: count - len(chosen)]))
 
 
-def nearest(tfidf: csr_array, centroids: csr_array) -> Labels:
-    return renumber((tfidf @ centroids.T.tocsr()).toarray().argmax(axis=1))
+def nearest(points: Points, centroids: Points) -> Labels:
+    return renumber(points.products(centroids).argmax(axis=1))
 
 
-def centroids_of(sums: csr_array) -> csr_array:
-    return unit_rows(strongest(sums, CENTROID_TERMS))
+def centroids_of(sums: Points) -> Points:
+    return sums.strongest(CENTROID_TERMS).unit()

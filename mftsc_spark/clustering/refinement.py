@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 from mftsc_spark.clustering.consensus import consensus
 from mftsc_spark.clustering.levels import broad_k, supported_k
 from mftsc_spark.clustering.linkage import Gram
+from mftsc_spark.clustering.neighbours import smoothed
 from mftsc_spark.clustering.pilot import MOST_FINE, Subsample, merge_down, side_by_side
 from mftsc_spark.clustering.reassignment import reassign_by_likelihood
 from mftsc_spark.clustering.smoothing import PRIOR
@@ -24,6 +25,7 @@ from mftsc_spark.features.matrices import (
     scale_columns,
     unit_rows,
 )
+from mftsc_spark.features.points import Points
 from mftsc_spark.features.training import TrainingSet
 from mftsc_spark.features.vectors import Vectors
 from mftsc_spark.settings.fit_settings import ClusteringSettings
@@ -48,9 +50,9 @@ def by_skew(by_cohesion: Sequence[Labels], by_affinity: Sequence[Labels]) -> flo
     return float(min(np.interp(uneven, UNEVEN, SKEW_WEIGHTS), np.interp(dominant, DOMINANT, SKEW_WEIGHTS)))
 
 
-def by_likelihood(counts: csr_array, labels: Labels) -> Labels:
+def by_likelihood(vectors: Vectors, labels: Labels) -> Labels:
     for temperature, sweeps in ANNEALING:
-        labels = reassign_by_likelihood(counts, labels, sweeps, prior=PRIOR, temperature=temperature)
+        labels = reassign_by_likelihood(vectors, labels, sweeps, prior=PRIOR, temperature=temperature)
     return labels
 
 
@@ -61,14 +63,14 @@ class Stages:
     term_weights: Callable[[csr_array, list[Labels]], Floats] = by_mutual_information
     affinity_weight: Callable[[Sequence[Labels], Sequence[Labels]], float] = by_skew
     consensus: Callable[[Sequence[Labels], Sequence[float], int, int], Labels] = consensus
-    polish: Callable[[csr_array, Labels], Labels] = by_likelihood
+    polish: Callable[[Vectors, Labels], Labels] = by_likelihood
 
 
 @dataclass(frozen=True)
 class Refinement:
     """Its rows, and those of the labels that it gives, are the training set's `repeats`."""
 
-    vectors: Vectors  # with the pilot runs' term weights applied
+    vectors: Vectors  # with the pilot runs' term weights applied, and smoothed embeddings
     idf: Floats
     initial: Labels
     pilots: list[Labels]  # fine clusters
@@ -80,11 +82,14 @@ class Refinement:
     def piloted(
         cls, training: TrainingSet, initial: Labels, settings: ClusteringSettings, stages: Stages
     ) -> Self:
-        vectors, initial = training.vectors.take(training.repeats), renumber(initial)[training.repeats]
+        vectors, initial = (
+            smoothed(training.vectors).take(training.repeats),
+            renumber(initial)[training.repeats],
+        )
         vectors = vectors.reweighted(by_support(vectors.weighted_counts))
 
         def pilot_run(fit: int) -> Labels:
-            return _subsample(vectors, settings.k, settings.seed, fit).fine_clusters(initial)
+            return subsample_for(vectors, settings.k, settings.seed, fit).fine_clusters(initial)
 
         pilots = side_by_side(pilot_run, PILOTS)
         weights = stages.term_weights(vectors.weighted_counts, pilots)
@@ -93,13 +98,18 @@ class Refinement:
 
     def clusters(self) -> Labels:
         """At most k clusters, to be polished; fewer only where documents are too few or too alike."""
+        k, is_broad = self.level()
+        return self._consensus(k, least_affinity=is_broad)  # a k from affinities lets them count in full
+
+    def level(self) -> tuple[int, bool]:
+        """The k that is given or that the data supports, and whether it was found to be the broad one."""
         if k := self.settings.k:
-            return self._consensus(k)
-        broad = round(np.mean([broad_k(self.vectors.tfidf, fine, self.distinct) for fine in self.pilots]))
+            return k, False
+        broad = round(np.mean([broad_k(self.vectors.points, fine, self.distinct) for fine in self.pilots]))
         rows = np.arange(self.distinct)
         pilots = [renumber(fine[rows]) for fine in self.pilots]
         k = supported_k(self.vectors.take(rows), self.initial[rows], pilots, broad, self.settings.seed)
-        return self._consensus(k, least_affinity=k == broad)  # a k from affinities lets them count in full
+        return k, k == broad
 
     def clusters_within(self, parts: Labels) -> Labels:
         """The `clusters` of each part of the documents, found as if it were the whole corpus."""
@@ -125,16 +135,16 @@ class Refinement:
 
     def _base_clusterings(self, k: int, tf: csr_array, fit: int) -> tuple[Labels, Labels]:
         """One fit, merged to k by cohesion, which suits even classes, and by affinity, for skewed ones."""
-        vectors, subsample = self.vectors, _subsample(self.vectors, k, self.settings.seed, fit)
+        vectors, subsample = self.vectors, subsample_for(self.vectors, k, self.settings.seed, fit)
         is_piloted = fit < PILOTS and (self.settings.k or self.pilots[fit].max() >= 2 * k)
         fine = self.pilots[fit] if is_piloted else subsample.fine_clusters(self.initial)
-        coarse = Gram.of(vectors.tfidf, fine).by_cohesion().cut(3 * k // 2)  # documents move before the rest
-        even = subsample.extended(merge_down(subsample.vectors.tfidf, coarse[fine[subsample.rows]], k))
-        skewed = Gram.of(tf, fine).by_affinity().cut(k)[fine]
-        return even, reassign_by_likelihood(vectors.weighted_counts, skewed, SETTLING_SWEEPS, prior=PRIOR)
+        coarse = Gram.of(vectors.points, fine).by_cohesion().cut(3 * k // 2)  # documents move before the rest
+        even = subsample.extended(merge_down(subsample.vectors.points, coarse[fine[subsample.rows]], k))
+        skewed = Gram.of(Points(tf, vectors.embeddings), fine).by_affinity().cut(k)[fine]
+        return even, reassign_by_likelihood(vectors, skewed, SETTLING_SWEEPS, prior=PRIOR)
 
 
-def _subsample(vectors: Vectors, k: int | None, seed: int, fit: int) -> Subsample:
+def subsample_for(vectors: Vectors, k: int | None, seed: int, fit: int) -> Subsample:
     if k:
         wanted = FINE_PER_CLUSTER[fit % len(FINE_PER_CLUSTER)] * k + SPARE_FINE
         count = max(k, min(wanted, max(MOST_FINE, 3 * k // 2), len(vectors) // 3))  # three documents in each

@@ -19,11 +19,17 @@ BACKGROUND_MASS = 0.03  # of an average cluster's, added to each, so that a tiny
 # Each word counts this much of the log of a cluster's share. A large cluster is broad, and so gives any one
 # word a low probability: with no prior its small neighbours would eat into it.
 PRIOR = 0.07
+PULL = 2  # nats for each word, times an embedding's product with a cluster's direction
 
 
 def background_of(counts: csr_array) -> Floats:
     flattened = counts.sum(axis=0).clip(1e-6) ** BACKGROUND_POWER
     return (BACKGROUND_WEIGHT * flattened / flattened.sum()).astype(np.float32)
+
+
+def pulls_of(embeddings: Floats, masses: Floats) -> Floats:
+    """Times a cluster's direction, each adds to the log-likelihood of a document of that mass."""
+    return embeddings * (PULL * masses)[:, None]
 
 
 @dataclass(frozen=True)

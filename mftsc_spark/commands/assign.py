@@ -25,7 +25,7 @@ from mftsc_spark.spark.inputs.opening import read_documents
 from mftsc_spark.spark.runs.pending_run import PendingRun, begin_run
 from mftsc_spark.spark.runs.stored_run import StoredRun
 from mftsc_spark.spark.runs.topics_file import folder_at
-from mftsc_spark.spark.sample_scan import draw_sample
+from mftsc_spark.spark.sample_scan import draw_sample_for
 from mftsc_spark.spark.session import SparkSession
 from mftsc_spark.stages import stage, timed_stages
 
@@ -41,7 +41,8 @@ def assign(spark: SparkSession, model_path: str, inputs: Sequence[str], settings
             home = Hadoop(spark).path(model_path)
             folder = folder_at(home)
             model = TopicModel.of(folder)
-            documents = read_documents(spark, inputs, settings, out=settings.out)
+            vectors = model.vector_column(settings.vectors)
+            documents = read_documents(spark, inputs, settings, out=settings.out, vectors=vectors)
         settings = settings.model_copy(update={"quotes": settings.quotes and model.settings["quotes"]})
         if settings.quotes:  # without examples there is only one pass
             documents.cache_if_slow_to_read()
@@ -52,9 +53,7 @@ def assign(spark: SparkSession, model_path: str, inputs: Sequence[str], settings
         if settings.quotes and record.counts_by_status["assigned"]:
             with stage("examples"):
                 rows = max(FEWEST_SEARCHED, SEARCHED_PER_TOPIC * len(topics))
-                sample = draw_sample(
-                    documents.for_sampling, rows, EXAMPLE_BYTES * rows, model.predictor.max_bytes
-                )
+                sample = draw_sample_for(model.predictor, documents.for_sampling, rows, EXAMPLE_BYTES * rows)
                 topics = Examples.of(model.predictor, sample.documents).added_to(topics)
         spikes = _spikes(run, model, replace(counted, topics=topics, record=record), settings.alert_rows)
         record = record.but(alerts=together(record.alerts, spikes))

@@ -14,6 +14,7 @@ from mftsc_spark.commands.lineage import Descent
 from mftsc_spark.commands.publishing import Outcome, publish_topics, write_model, write_table
 from mftsc_spark.commands.spiking import spikes_by_day
 from mftsc_spark.commands.watching import Watch
+from mftsc_spark.meaning import Meaning
 from mftsc_spark.naming.namer import Namer
 from mftsc_spark.report.record import RunRecord
 from mftsc_spark.settings.command_settings import ClusterSettings
@@ -31,16 +32,19 @@ FIRST_NEWS = 7  # days in which a first run looks for spikes
 def cluster(spark: SparkSession, inputs: Sequence[str], settings: ClusterSettings) -> Outcome:
     namer = Namer.of(settings.namer) if settings.namer else None
     with timed_stages() as seconds, begin_run(spark, settings, "cluster") as run:
+        before = run.parent.record() if run.parent else RunRecord()
+        meaning = Meaning.of(
+            settings.encoder, settings.vectors, settings, None if settings.fresh else before.fit
+        )
         with stage("read"):
             imported = read_guidance(spark, settings.topics) if settings.topics else None
-            documents = read_documents(spark, inputs, settings, out=settings.out)
+            documents = read_documents(spark, inputs, settings, out=settings.out, vectors=meaning.column)
             documents.cache_if_slow_to_read()
         descent = Descent.of(run, settings.fresh, imported)
         watch = Watch.of(run, parent=descent.ancestry.parent)
-        before = run.parent.record() if run.parent else RunRecord()
         since = before.last_day if settings.time else None
         fit = fit_frame(
-            documents.for_sampling, settings, replace(descent.ancestry, issues=watch.issues), namer
+            documents.for_sampling, settings, replace(descent.ancestry, issues=watch.issues), meaning, namer
         )
         model, parent = fit.model, descent.ancestry.parent
         settings = settings.model_copy(update={"stop_words": model.vocabulary.tokenizer.stop_words})

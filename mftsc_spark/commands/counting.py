@@ -1,5 +1,6 @@
 """Assign a run's own rows, count them, and look for what is emerging in them."""
 
+import logging
 from dataclasses import dataclass
 from datetime import date
 
@@ -14,10 +15,14 @@ from mftsc_spark.report.record import RunRecord
 from mftsc_spark.settings.command_settings import AssignSettings
 from mftsc_spark.spark import tally
 from mftsc_spark.spark.inputs.document_frame import DocumentFrame
+from mftsc_spark.spark.inputs.vector_column import none_usable
 from mftsc_spark.stages import stage
 from mftsc_spark.topics.guidance.listed import listed
 from mftsc_spark.topics.topic import Topic
 
+log = logging.getLogger(__name__)
+
+UNREADABLE_VECTORS = "A row is unreadable if its vector in %r is null, is not %d long, or holds a NaN"
 ID_MAP = pa.schema([("id", pa.int32()), ("cluster_id", pa.int32())])
 
 
@@ -49,6 +54,10 @@ def assign_and_count(
         totals = Totals.of(counts, homes)
         statuses = totals.counts_by_status
         require_rows(statuses, settings, may_be_empty=run.command == "update")
+        if statuses["unreadable"] and (column := model.vector_column(settings.vectors)):
+            if statuses["unreadable"] + statuses["empty"] == sum(statuses.values()):
+                raise none_usable(documents.frame, column, model.predictor.dimensions)
+            log.warning(UNREADABLE_VECTORS, column, model.predictor.dimensions)
         record = new_record(run, documents, settings).but(
             rows=sum(statuses.values()),
             counts_by_status=statuses,

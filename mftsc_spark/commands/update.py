@@ -27,7 +27,7 @@ from mftsc_spark.spark.session import SparkSession
 from mftsc_spark.stages import stage, timed_stages
 from mftsc_spark.topics.changes import Changes, Regrouping
 
-FOLLOWED = ("keep", "top", "explain", "abstain", "namer")  # and the columns
+FOLLOWED = ("keep", "top", "explain", "abstain", "namer", "vectors")  # and the columns
 
 
 def update(spark: SparkSession, inputs: Sequence[str], settings: UpdateSettings) -> Outcome:
@@ -42,7 +42,10 @@ def update(spark: SparkSession, inputs: Sequence[str], settings: UpdateSettings)
         settings = following(latest, parent, settings)
         namer = Namer.of(settings.namer) if settings.namer else None
         with stage("read"):
-            documents = read_documents(spark, inputs, settings, out=settings.out, keep_all=keep_all)
+            vectors = parent.vector_column(settings.vectors)
+            documents = read_documents(
+                spark, inputs, settings, out=settings.out, keep_all=keep_all, vectors=vectors
+            )
             documents.cache_if_slow_to_read()
         fit = update_frame(
             documents.for_sampling,

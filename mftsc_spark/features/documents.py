@@ -9,7 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import ArrayLike, NDArray
 
+from mftsc_spark.features.matrices import Floats
 from mftsc_spark.text.chunks import as_text, only
+
+VECTORS = pa.list_(pa.float32())
+MOST_DIMENSIONS = 8192  # of a vector; the largest encoders in use give half as many
 
 
 class Status(IntEnum):
@@ -33,23 +37,48 @@ class Documents:
     weights: NDArray[np.int64]  # rows of the input that each is known to stand for
     statuses: NDArray[np.integer]
     ids: pa.Array  # of a row that has each text: integers or strings, and null where none is known
+    vectors: Floats  # (documents, dimensions), which are none unless the rows bring vectors
 
     @classmethod
     def of(
-        cls, raw: pa.Array, max_bytes: int, *, weights: ArrayLike = 1, statuses: ArrayLike = Status.ASSIGNED
+        cls,
+        raw: pa.Array,
+        max_bytes: int,
+        *,
+        weights: ArrayLike = 1,
+        statuses: ArrayLike = Status.ASSIGNED,
+        vectors: Floats | None = None,
     ) -> Self:
-        """From strings or bytes. `statuses` has those of the rows that a reader has turned away."""
+        """From strings or bytes. `statuses` has those of the rows that a reader has turned away.
+
+        Among `vectors`, a row of zeros is one that could not be read.
+        """
         sizes, given = byte_sizes(raw), np.broadcast_to(statuses, len(raw))
         texts = as_text(only(raw, (given == Status.ASSIGNED) & (sizes <= max_bytes)))
         is_blank = (sizes == 0) | pc.utf8_is_space(texts).fill_null(False).to_numpy(zero_copy_only=False)
+        is_unreadable = byte_sizes(texts) == 0
+        if vectors is None:
+            vectors = np.zeros((len(raw), 0), np.float32)
+        else:
+            is_unreadable |= ~vectors.any(axis=1)
         found = np.select(
-            [given != Status.ASSIGNED, sizes > max_bytes, is_blank, byte_sizes(texts) == 0],
+            [given != Status.ASSIGNED, sizes > max_bytes, is_blank, is_unreadable],
             [given, Status.TOO_LARGE, Status.EMPTY, Status.UNREADABLE],
         )
-        return cls(texts, np.full(len(raw), weights, np.int64), found, pa.nulls(len(raw)))
+        return cls(texts, np.full(len(raw), weights, np.int64), found, pa.nulls(len(raw)), vectors)
 
     def take(self, rows: NDArray[np.intp]) -> Self:
-        return type(self)(self.texts.take(rows), self.weights[rows], self.statuses[rows], self.ids.take(rows))
+        texts, ids = self.texts.take(rows), self.ids.take(rows)
+        return type(self)(texts, self.weights[rows], self.statuses[rows], ids, self.vectors[rows])
+
+
+def as_matrix(lists: pa.Array, dimensions: int) -> Floats:
+    """Zeros for a list that is null, has another length, or holds anything but finite numbers."""
+    fits = pc.list_value_length(lists).fill_null(0).to_numpy() == dimensions
+    matrix = np.zeros((len(lists), dimensions), np.float32)
+    matrix[fits] = lists.filter(fits).flatten().to_numpy(zero_copy_only=False).reshape(-1, dimensions)
+    matrix[~np.isfinite(matrix).all(axis=1)] = 0
+    return matrix
 
 
 def byte_sizes(texts: pa.Array) -> NDArray[np.int64]:

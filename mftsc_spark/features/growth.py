@@ -48,5 +48,7 @@ def encode_after(
     )
     onto = members(vocabulary.places_of(earlier) + 1, len(terms) + 1)[1:].T
     boilerplate = (earlier.boilerplate @ onto).tocsr().astype(earlier.boilerplate.dtype).sorted_indices()
-    vocabulary = replace(vocabulary, boilerplate=boilerplate)
-    return TrainingSet.of(vocabulary, vocabulary.features(tokenized), sample, settings.fewest_rows, words)
+    embedder = earlier.embedder and earlier.embedder.over(terms, earlier.places_of(vocabulary))
+    vocabulary = replace(vocabulary, boilerplate=boilerplate, embedder=embedder)
+    features = vocabulary.features(tokenized, sample.documents.vectors)
+    return TrainingSet.of(vocabulary, features, sample, settings.fewest_rows, words)

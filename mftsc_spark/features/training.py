@@ -12,6 +12,7 @@ from scipy.sparse import csr_array
 from mftsc_spark.errors import UserError
 from mftsc_spark.features.boilerplate import find_boilerplate, without_boilerplate
 from mftsc_spark.features.documents import Documents
+from mftsc_spark.features.embedder import Embedder
 from mftsc_spark.features.matrices import (
     Labels,
     binary,
@@ -20,6 +21,7 @@ from mftsc_spark.features.matrices import (
     renumber,
     row_sums,
 )
+from mftsc_spark.features.points import no_embeddings
 from mftsc_spark.features.sample import Sample
 from mftsc_spark.features.vectors import Vectors
 from mftsc_spark.features.vocabulary import UNKNOWN, Columns, Features, Vocabulary
@@ -68,12 +70,17 @@ class TrainingSet:
     def __len__(self) -> int:
         return len(self.rows)
 
+    def embedded(self, embedder: Embedder) -> Self:
+        vocabulary = replace(self.vocabulary, embedder=embedder)
+        embeddings = vocabulary.embeddings(self.features.counts, self.documents.vectors)
+        return replace(self, vocabulary=vocabulary, features=replace(self.features, embeddings=embeddings))
+
     def has_word(self, word: str) -> bool:
         return word.lower() in self.words
 
     @cached_property
     def vectors(self) -> Vectors:
-        return Vectors.of(self.features.counts, self.vocabulary.idf, self.vocabulary.count_weights)
+        return Vectors.of(self.features, self.vocabulary)
 
     @cached_property
     def repeats(self) -> Labels:
@@ -116,7 +123,7 @@ def encode(
         topical, raw = np.array(list(map(is_topical, terms))), tokenized.count_over(Columns(terms))
         judged = raw[_distinct(raw, topical)[0]] if settings.clean else raw[:0]
         boilerplate = find_boilerplate(judged, topical)
-        features = Features(raw, without_boilerplate(raw, boilerplate, topical))
+        features = Features(raw, without_boilerplate(raw, boilerplate, topical), no_embeddings(raw.shape[0]))
         idf = inverse_frequencies(features.counts[_distinct(features.counts, topical)[0]]) * topical
         written = tuple(forms.get(term, term) for term in terms)
         vocabulary = Vocabulary(tokenizer.pinned(tokenized, terms, words), terms, written, idf, boilerplate)

@@ -10,7 +10,9 @@ from scipy.sparse import csr_array
 
 from mftsc_spark.features.boilerplate import without_boilerplate
 from mftsc_spark.features.documents import Documents
+from mftsc_spark.features.embedder import Embedder
 from mftsc_spark.features.matrices import Floats, Labels
+from mftsc_spark.features.points import no_embeddings
 from mftsc_spark.text.lexicon import is_topical
 from mftsc_spark.text.tokenizer import TokenizedTexts, Tokenizer
 
@@ -24,9 +26,10 @@ class Features:
 
     raw_counts: csr_array  # as written, which is what term sets are mined from
     counts: csr_array  # with boilerplate taken off
+    embeddings: Floats  # (documents, dimensions), with no dimensions where there are only words
 
     def take(self, rows: Labels) -> "Features":
-        return Features(self.raw_counts[rows], self.counts[rows])
+        return Features(self.raw_counts[rows], self.counts[rows], self.embeddings[rows])
 
 
 class Columns(dict[str, int]):
@@ -46,13 +49,20 @@ class Vocabulary:
     forms: tuple[str, ...]  # each term's commonest word
     idf: Floats  # 0 for stop-word features and UNKNOWN
     boilerplate: csr_array  # (passages, terms) counts, taken off the documents that hold them
+    embedder: Embedder | None = None
 
     def encode(self, documents: Documents) -> Features:
-        return self.features(self.tokenizer.tokenize(documents.texts))
+        return self.features(self.tokenizer.tokenize(documents.texts), documents.vectors)
 
-    def features(self, tokenized: TokenizedTexts) -> Features:
-        counts = tokenized.count_over(self.columns)
-        return Features(counts, without_boilerplate(counts, self.boilerplate, self.is_topical))
+    def features(self, tokenized: TokenizedTexts, vectors: Floats) -> Features:
+        raw = tokenized.count_over(self.columns)
+        counts = without_boilerplate(raw, self.boilerplate, self.is_topical)
+        return Features(raw, counts, self.embeddings(counts, vectors))
+
+    def embeddings(self, counts: csr_array, vectors: Floats) -> Floats:
+        if not (self.embedder and self.embedder.record.weight):
+            return no_embeddings(counts.shape[0])
+        return self.embedder.embed(counts, vectors, counts @ self.is_known > 0)
 
     def places_of(self, other: "Vocabulary") -> Labels:
         """The column here of each of the other's terms, or -1."""

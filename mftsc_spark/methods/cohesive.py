@@ -21,6 +21,7 @@ from mftsc_spark.features.matrices import (
     strongest,
     with_values,
 )
+from mftsc_spark.features.points import Points
 from mftsc_spark.features.training import TrainingSet
 from mftsc_spark.methods.method import Start
 from mftsc_spark.settings.fit_settings import FitSettings
@@ -59,10 +60,11 @@ class Cohesive:
 
     def classifier(self, training: TrainingSet, start: Start) -> Classifier:
         """The initial clusters, merged to k."""
-        tfidf, initial = training.vectors.tfidf[training.repeats], start.labels[training.repeats]
-        k = self.settings.k or broad_k(tfidf, initial, len(training))
-        labels = Gram.of(tfidf, initial).by_cohesion().cut(k)[start.labels]
-        return train_classifier(training, labels, self.settings.k, np.ones(tfidf.shape[1], np.float32))
+        points, initial = training.vectors.points[training.repeats], start.labels[training.repeats]
+        k = self.settings.k or broad_k(points, initial, len(training))
+        labels = Gram.of(points, initial).by_cohesion().cut(k)[start.labels]
+        unweighted = np.ones(len(training.vocabulary.terms), np.float32)
+        return train_classifier(training, labels, self.settings.k, unweighted)
 
     def _mine(self, training: TrainingSet, wanted: int) -> TermSets:
         """At the support given, or else at one that falls by two thirds until there are enough sets."""
@@ -104,8 +106,8 @@ class Cohesive:
         clusters = merge_by_overlap(blocks, balance=settings.overlap_balance, threshold=threshold, fewest=1)
         for owner, merged in enumerate(clusters):
             owners[merged] = owner
-        covered = (members(owners) @ covered).sign()
-        return nearest(key, centroids_of(covered[_most_coherent(covered, key, count)] @ key))
+        covered, points = (members(owners) @ covered).sign(), Points.of_words(key)
+        return nearest(points, centroids_of(points.summed(covered[_most_coherent(covered, key, count)])))
 
 
 def cohesive_sets(

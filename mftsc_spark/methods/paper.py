@@ -15,6 +15,7 @@ from scipy.sparse import csr_array
 from mftsc_spark.clustering.linkage import Merges
 from mftsc_spark.errors import UserError
 from mftsc_spark.features.matrices import Floats, Labels, members
+from mftsc_spark.features.points import no_embeddings
 from mftsc_spark.features.sample import Sample
 from mftsc_spark.features.training import TrainingSet
 from mftsc_spark.features.vocabulary import Features
@@ -162,7 +163,7 @@ class Paper(ABC):
             members(scores.argmax(axis=1)[decided], scores.shape[1])
             @ training.vectors.weighted_counts[decided]
         )
-        likelihoods = Likelihoods.of(sums, training.vocabulary.count_weights)
+        likelihoods = Likelihoods.of(sums, no_embeddings(sums.shape[0]), training.vocabulary.count_weights)
         return RuleClassifier(likelihoods, training.vocabulary.is_known, self.rule, columns)
 
 

@@ -50,7 +50,7 @@ class Describer:
         """In the order of their ids, and not yet named."""
         training, found, tree = self._training, self._found, self._tree
         topics, ids, placed = [], tree.ids(Level.TOPIC).tolist(), np.flatnonzero(found.cluster >= 0)
-        affinities = Gram.of(training.vectors.tfidf[placed], found.cluster[placed], len(ids)).affinities()
+        affinities = Gram.of(training.vectors.points[placed], found.cluster[placed], len(ids)).affinities()
         best_sets = sets_by_cluster(training, term_sets, worded, found.cluster, len(ids))
         for number, node in enumerate(tree.levels[Level.TOPIC]):
             rows, similarities = (

@@ -8,7 +8,7 @@ from typing import Self
 
 from mftsc_spark.errors import UserError
 from mftsc_spark.features.training import TrainingSet
-from mftsc_spark.text.privacy import redacted
+from mftsc_spark.text.privacy import redacted, told
 from mftsc_spark.topics.name import MOST_LETTERS, PERSON, Name
 from mftsc_spark.topics.topic import Topic
 
@@ -28,7 +28,7 @@ class Namer:
             function = resolve_name(given) if isinstance(given, str) else given
         except Exception as error:  # importing it runs the user's code
             raise UserError(
-                f"The namer {given!r} cannot be imported: {_told(error)}. Write module:function, with the "
+                f"The namer {given!r} cannot be imported: {told(error)}. Write module:function, with the "
                 "module in the current folder, on PYTHONPATH or in --py-files."
             ) from error
         if not callable(function):
@@ -52,8 +52,8 @@ class Namer:
         try:
             answers = {topic.cluster_id: self._answer(topic) for topic in asked}
         except Exception as error:  # whatever went wrong, the night's run is worth more than its names
-            log.warning("The namer %s failed, so our own names stand. %s", self.path, _told(error))
-            return {}, _told(error)
+            log.warning("The namer %s failed, so our own names stand. %s", self.path, told(error))
+            return {}, told(error)
 
         tokenizer, given = training.vocabulary.tokenizer, {}
         taken = {topic.cluster_id: topic.name.casefold() for topic in topics}
@@ -77,8 +77,3 @@ class Namer:
         if not isinstance(answer, str) or not 0 < len(answer.strip()) <= MOST_LETTERS:
             raise ValueError(f"its name for topic {topic.cluster_id} is not 1 to {MOST_LETTERS} characters")
         return redacted(" ".join(answer.split()))
-
-
-def _told(error: Exception) -> str:
-    """A service's message may repeat the key that it was sent."""
-    return redacted(f"{type(error).__name__}: {error}".encode(errors="replace").decode())[:MOST_LETTERS]

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from mftsc_spark.features.matrices import Labels
 from mftsc_spark.features.training import TrainingSet
+from mftsc_spark.naming.aptness import Aptness
 from mftsc_spark.naming.candidates import candidate_names
 from mftsc_spark.naming.phrasebook import Phrasebook
 from mftsc_spark.naming.phrases import Contrast, Siblings
@@ -39,6 +40,7 @@ class Naming:
             training.features.take(training.of_sample[read])
         )
         self._phrasebook = Phrasebook(reading, sample.weights[read])
+        self._aptness = Aptness.of(training, self._phrasebook.term_numbers, training.of_sample[read])
         self._readers = Reader.each_language(vocabulary)
 
         # The texts that are read stand for all of their subtopic.
@@ -92,7 +94,7 @@ class Naming:
 
         No name may be `taken`, and no new one `reserved`.
         """
-        siblings = Siblings(self._phrasebook, texts, self._weights, self._term_rates)
+        siblings = Siblings(self._phrasebook, self._aptness, texts, self._weights, self._term_rates)
         contrasts = {node.id: Contrast(siblings, labels == number) for number, node in nodes.items()}
         fewest_rows, names = max(2, self._training.fewest_rows), {}
 

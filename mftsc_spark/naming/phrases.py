@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mftsc_spark.features.matrices import Labels, binary
+from mftsc_spark.naming.aptness import Aptness
 from mftsc_spark.naming.grammar import NEGATION
 from mftsc_spark.naming.phrasebook import Phrasebook
 from mftsc_spark.text.lexicon import is_topical
@@ -60,9 +61,11 @@ class Phrase:
 class Siblings:
     """The texts of all the groups that have one parent."""
 
-    def __init__(self, phrasebook: Phrasebook, texts: Labels, weights: Shares, term_rates: Shares) -> None:
+    def __init__(
+        self, phrasebook: Phrasebook, aptness: Aptness, texts: Labels, weights: Shares, term_rates: Shares
+    ) -> None:
         """`weights` and `term_rates` are for every text and term of the phrasebook."""
-        self.phrasebook, self.texts = phrasebook, texts
+        self.phrasebook, self.aptness, self.texts = phrasebook, aptness, texts
         self.weights, self.term_rates = weights[texts], term_rates
         self.finish, self.terms_held = phrasebook.finish[texts], phrasebook.terms_held[texts]
         self.by_set, self.by_term = binary(self.finish).T @ self.weights, self.terms_held.T @ self.weights
@@ -80,7 +83,10 @@ class Contrast:
     def __init__(self, siblings: Siblings, is_inside: NDArray[np.bool_]) -> None:
         self.siblings, self._is_inside, self._inside = siblings, is_inside, np.flatnonzero(is_inside)
         self.texts, self._weights = siblings.texts[self._inside], siblings.weights[self._inside]
-        self.size = float(self._weights.sum())
+        self.size, self._centre = (
+            float(self._weights.sum()),
+            siblings.aptness.centre(self.texts, self._weights),
+        )
 
     @cached_property
     def phrases(self) -> list[Phrase]:
@@ -123,7 +129,12 @@ class Contrast:
             usage.terms,
             inside,
             share,
-            worth=set_fit * closeness * said * clarity * keeps_best_term,
+            worth=set_fit
+            * closeness
+            * said
+            * clarity
+            * keeps_best_term
+            * self.siblings.aptness.factor(own, self._centre),
             keyword_worth=usage.fit * (covered / everywhere) ** 0.25 * clarity * AS_A_KEYWORD[size],
             speaks_for_group=bool(part >= enough or share >= MOST),
         )

@@ -7,6 +7,7 @@ from pydantic import ConfigDict, JsonValue
 
 from mftsc_spark.alerts.alert import Alert
 from mftsc_spark.clustering.evaluation import Scores
+from mftsc_spark.features.embedder import EmbeddingRecord
 from mftsc_spark.records import Record
 from mftsc_spark.report.branches import Branch
 from mftsc_spark.termsets.mined import MiningRecord
@@ -85,6 +86,7 @@ class FitRecord(Record):
     detail: str = "normal"
     term_sets: int
     namer_failure: str | None = None
+    embeddings: EmbeddingRecord | None = None
 
 
 class Separation(Record):

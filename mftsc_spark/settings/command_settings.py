@@ -70,6 +70,12 @@ class AssignSettings(AssignmentSettings, RunSettings):
 
 
 class ClusterSettings(FitSettings, AssignSettings):
+    encoder: str | None = Field(
+        None,
+        min_length=1,
+        description="A sentence-transformers model, by name or folder, that teaches the fit what words mean. "
+        "Default: that of the run being continued; 'none' goes on without it.",
+    )
     topics: str | None = Field(
         None, description="A file like topics.toml, such as your own list of topics. It joins the folder's."
     )

@@ -89,6 +89,9 @@ class ClusteringSettings(Settings):
     max_terms: int = Field(
         50_000, ge=1, le=1_000_000, description="Most terms in the model, commonest first."
     )
+    encoder_tokens: int = Field(
+        100_000, ge=1000, description="How much text --encoder reads, at four bytes for a token."
+    )
     fits: int = Field(6, ge=1, le=100, description="Quick fits whose consensus the refinement takes.")
     seed: int = Field(0, ge=0, description="Seed of the refinement's random choices.")
 

@@ -13,10 +13,10 @@ from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from mftsc_spark.alerts.night import Night
-from mftsc_spark.features.documents import Status
+from mftsc_spark.features.documents import VECTORS, Status
 from mftsc_spark.settings.assignment_settings import AssignmentSettings
-from mftsc_spark.spark.batches import pooled
-from mftsc_spark.spark.columns import IS_NEW, RESULT, TEXT, UNREADABLE
+from mftsc_spark.spark.batches import pooled_columns
+from mftsc_spark.spark.columns import IS_NEW, RESULT, TEXT, UNREADABLE, VECTOR
 from mftsc_spark.text.tokenizer import TokenizedTexts
 from mftsc_spark.topics.predictor import Prediction, Predictor, assignment_schema
 
@@ -25,12 +25,13 @@ def with_assignments(
     frame: DataFrame,
     text: Column,
     unreadable: Column,
+    vector: Column,
     predictor: Predictor,
     settings: AssignmentSettings,
     prefix: str = "",
     night: "Accumulator[Night] | None" = None,
 ) -> DataFrame:
-    """Only the text goes through Arrow, so the other columns keep their types and metadata.
+    """Only the text and any vector go through Arrow, so the other columns keep their types and metadata.
 
     The rows are added to `night`, if it is given, as the frame's IS_NEW says.
     """
@@ -39,15 +40,12 @@ def with_assignments(
         if night:
             night.add(Night.of(tokenized, found, is_new[rows]))
 
-    def assign(columns: Iterator[tuple[pd.Series, pd.Series, pd.Series]]) -> Iterator[pd.DataFrame]:
-        names = ["text", "status", "is_new"]
-        batches = (
-            pa.record_batch([pa.array(texts, pa.binary()), *map(pa.array, others)], names)
-            for texts, *others in columns
-        )
-        for batch in pooled(batches):
-            onlooker = partial(count, batch["is_new"].to_numpy(zero_copy_only=False))
-            yield predictor.assign(batch["text"], settings, batch["status"].to_numpy(), onlooker).to_pandas()
+    def assign(columns: Iterator[tuple[pd.Series, ...]]) -> Iterator[pd.DataFrame]:
+        for texts, statuses, is_new, *vectors in pooled_columns(
+            columns, pa.binary(), pa.int32(), pa.bool_(), VECTORS
+        ):
+            onlooker = partial(count, is_new.to_numpy(zero_copy_only=False))
+            yield predictor.assign(texts, settings, statuses.to_numpy(), onlooker, *vectors).to_pandas()
 
     predictor.vocabulary.tokenizer.require_segmenters()  # here too, so that the message is not a task's
     status = F.when(unreadable, int(Status.UNREADABLE))
@@ -57,6 +55,7 @@ def with_assignments(
         F.when(status.isNull(), text.cast("binary")),  # as bytes, invalid UTF-8 cannot fail the task
         status.otherwise(int(Status.ASSIGNED)),
         F.col(IS_NEW) if night else F.lit(False),
+        *[vector] * bool(predictor.dimensions),
     )
     fields = (F.col(RESULT)[name].alias(prefix + name) for name in schema.names)
     return frame.select("*", result.alias(RESULT)).select("*", *fields).drop(RESULT)
@@ -70,8 +69,10 @@ def write_assignments(
     The pass is the write's last stage, so Spark adds each task to the night once, however often it is tried.
     """
     night = documents.sparkSession.sparkContext.accumulator(Night.none(), _Nights())
-    frame = with_assignments(documents, F.col(TEXT), F.col(UNREADABLE), predictor, settings, night=night)
-    frame.drop(TEXT, UNREADABLE, IS_NEW).select(F.lit(run_id).alias("run_id"), "*").write.parquet(uri)
+    frame = with_assignments(
+        documents, F.col(TEXT), F.col(UNREADABLE), F.col(VECTOR), predictor, settings, night=night
+    )
+    frame.drop(TEXT, UNREADABLE, VECTOR, IS_NEW).select(F.lit(run_id).alias("run_id"), "*").write.parquet(uri)
     return night.value
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 
+import pandas as pd
 import pyarrow as pa
 
 POOLED_BYTES = 16_000_000
@@ -19,3 +20,9 @@ def pooled(batches: Iterable[pa.RecordBatch], enough_rows: float = math.inf) -> 
             waiting, size, rows = [], 0, 0
     if waiting:
         yield from pa.Table.from_batches(waiting).combine_chunks().to_batches()
+
+
+def pooled_columns(given: Iterable[tuple[pd.Series, ...]], *types: pa.DataType) -> Iterator[list[pa.Array]]:
+    """Of a pandas UDF's arguments, which may be fewer than the `types`."""
+    arrays = (list(map(pa.array, each, types)) for each in given)
+    return (batch.columns for batch in pooled(pa.record_batch(each, [""] * len(each)) for each in arrays))

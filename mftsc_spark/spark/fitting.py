@@ -5,14 +5,16 @@ from pyspark.sql import functions as F
 
 from mftsc_spark.ancestry import Ancestry
 from mftsc_spark.fit import Fit, fit
+from mftsc_spark.meaning import Meaning
 from mftsc_spark.methods import METHODS
 from mftsc_spark.methods.paper import Paper
 from mftsc_spark.naming.namer import Namer
 from mftsc_spark.settings.fit_settings import FitSettings
 from mftsc_spark.spark.columns import TEXT
+from mftsc_spark.spark.inputs.vector_column import none_usable, usual_length
 from mftsc_spark.spark.miners import MinableCorpus
 from mftsc_spark.spark.rdd_corpus import require_rdds
-from mftsc_spark.spark.sample_scan import draw_sample
+from mftsc_spark.spark.sample_scan import draw_sample, draw_sample_for
 from mftsc_spark.stages import stage
 from mftsc_spark.updating import SAMPLE_BYTES, SAMPLE_ROWS, update
 
@@ -21,20 +23,24 @@ def fit_frame(
     documents: DataFrame,
     settings: FitSettings,
     ancestry: Ancestry,
+    meaning: Meaning = Meaning(),
     namer: Namer | None = None,
 ) -> Fit:
     kind, max_bytes = METHODS[settings.method], settings.max_document_bytes
     if issubclass(kind, Paper):
         require_rdds(documents)
     with stage("sample"):
-        sample = draw_sample(documents, *settings.sample_limits(), max_bytes)
+        dimensions = usual_length(documents, meaning.column) if meaning.column else 0
+        sample = draw_sample(documents, *settings.sample_limits(), max_bytes, dimensions=dimensions)
+    if meaning.column and not len(sample.rows):
+        raise none_usable(documents, meaning.column, dimensions)
     if not issubclass(kind, Paper):
-        return fit(sample, kind(settings), settings, ancestry, namer=namer)
+        return fit(sample, kind(settings), settings, ancestry, meaning=meaning, namer=namer)
 
     texts = documents.select(F.when(F.octet_length(TEXT) <= max_bytes, F.col(TEXT)).alias(TEXT))
     with stage(settings.method), MinableCorpus.of_texts(texts, sample.tokenizer(settings)) as corpus:
         paper = kind.over(corpus, sample, settings)
-    return fit(sample, paper, settings, ancestry, namer=namer)
+    return fit(sample, paper, settings, ancestry, meaning=meaning, namer=namer)
 
 
 def update_frame(
@@ -42,6 +48,5 @@ def update_frame(
 ) -> Fit:
     assert ancestry.parent
     with stage("sample"):
-        max_bytes = ancestry.parent.predictor.max_bytes
-        sample = draw_sample(documents, SAMPLE_ROWS, SAMPLE_BYTES, max_bytes, may_be_empty=True)
+        sample = draw_sample_for(ancestry.parent.predictor, documents, SAMPLE_ROWS, SAMPLE_BYTES)
     return update(sample, ancestry, namer, may_add_topics=may_add_topics)

@@ -12,11 +12,12 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from mftsc_spark.alerts.hashing import CELLS, OUTLANDISH_WORDS, Cells, Words
+from mftsc_spark.features.documents import VECTORS
 from mftsc_spark.features.sample import Sample
 from mftsc_spark.settings.assignment_settings import AssignmentSettings
-from mftsc_spark.spark.batches import pooled
-from mftsc_spark.spark.columns import TEXT, UNREADABLE
-from mftsc_spark.spark.sample_scan import draw_sample
+from mftsc_spark.spark.batches import pooled_columns
+from mftsc_spark.spark.columns import TEXT, UNREADABLE, VECTOR
+from mftsc_spark.spark.sample_scan import draw_sample_for
 from mftsc_spark.text.tokenizer import TokenizedTexts
 from mftsc_spark.topics.predictor import Prediction, Predictor
 
@@ -33,17 +34,18 @@ def draw_holders(documents: DataFrame, rows: float, predictor: Predictor, cells:
         if (cells // CELLS == OUTLANDISH_WORDS).any():  # such rows are judged beside each other
             held[part] |= found.is_outlandish
 
-    def holds(columns: Iterator[pd.Series]) -> Iterator[pd.Series]:
-        for batch in pooled(pa.record_batch([pa.array(each, pa.binary())], ["text"]) for each in columns):
-            held = np.zeros(len(batch), bool)
-            predictor.assign(batch["text"], settings, onlooker=partial(look, held))
+    def holds(columns: Iterator[tuple[pd.Series, ...]]) -> Iterator[pd.Series]:
+        for texts, vectors in pooled_columns(columns, pa.binary(), VECTORS):
+            held = np.zeros(len(texts), bool)
+            predictor.assign(texts, settings, onlooker=partial(look, held), vectors=vectors)
             yield pd.Series(held)
 
+    vector = F.col(VECTOR) if predictor.dimensions else F.lit(None).cast("array<float>")
     text = F.when(~F.col(UNREADABLE) & (F.octet_length(TEXT) <= max_bytes), F.col(TEXT).cast("binary"))
     is_other = F.pmod(F.xxhash64(TEXT, F.lit(1)), F.lit(round(rows))) < OTHERS
-    wanted = documents.where(F.pandas_udf(holds, "boolean")(text) | is_other)  # type: ignore[call-overload]
+    wanted = documents.where(F.pandas_udf(holds, "boolean")(text, vector) | is_other)  # type: ignore[call-overload]
     wanted = wanted.persist(StorageLevel.DISK_ONLY)  # the sample reads it twice
     try:
-        return draw_sample(wanted, MOST_TEXTS, MOST_BYTES, max_bytes)
+        return draw_sample_for(predictor, wanted, MOST_TEXTS, MOST_BYTES)
     finally:
         wanted.unpersist()

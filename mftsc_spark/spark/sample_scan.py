@@ -10,26 +10,36 @@ from pyspark.sql import functions as F
 from pyspark.sql.types import IntegralType
 
 from mftsc_spark.errors import NO_ROWS, UserError
-from mftsc_spark.features.documents import Documents, Status
+from mftsc_spark.features.documents import Documents, Status, as_matrix
 from mftsc_spark.features.sample import SAMPLE_LETTERS, Sample
 from mftsc_spark.spark.collecting import collected
-from mftsc_spark.spark.columns import ID, TEXT, UNREADABLE
+from mftsc_spark.spark.columns import ID, TEXT, UNREADABLE, VECTOR
 from mftsc_spark.text.chunks import as_text
 from mftsc_spark.text.privacy import without_cut_end
+from mftsc_spark.topics.predictor import Predictor
 
 _DRAWS = 1 << 53
 LONGEST_ID = 256  # bytes
 ROW_BYTES = 64  # that each fetched row costs beside its text
+MOST_NUMBERS = 32_000_000  # in all of a sample's vectors
 MOST_FETCHED = 1.5  # times `size`; if copies would make it more, a shuffle drops them first
 
 
 def draw_sample(
-    documents: DataFrame, rows: int, size: int, max_document_bytes: int, *, may_be_empty: bool = False
+    documents: DataFrame,
+    rows: int,
+    size: int,
+    max_document_bytes: int,
+    *,
+    dimensions: int = 0,
+    may_be_empty: bool = False,
 ) -> Sample:
     """Priority sampling: a text's hash is its draw, and each further copy improves its chance.
 
     One scan ranks the hashes and a second fetches the winners: at most `rows` texts, of `size` bytes in all.
+    With `dimensions`, each comes with a vector of that length, and a text that has none is left out.
     """
+    rows, vector = min(rows, MOST_NUMBERS // dimensions) if dimensions else rows, [VECTOR] * bool(dimensions)
     length, start = F.octet_length(TEXT), F.substring(TEXT, 1, SAMPLE_LETTERS)
     kept = F.when(length <= SAMPLE_LETTERS, length).otherwise(
         F.octet_length(start)
@@ -40,6 +50,7 @@ def draw_sample(
         (kept < length).alias("is_cut"),
         TEXT,
         _row_id(documents),
+        *vector,
     )
     draw = F.col("hash").bitwiseAND(_DRAWS - 1)
     counted = texts.groupBy("hash", "size", "is_cut").count()
@@ -57,11 +68,15 @@ def draw_sample(
     wanted = draw < bar
     if promoted := [str(each) for each in copies_of if each & (_DRAWS - 1) >= bar]:
         wanted |= F.expr(f"hash IN ({','.join(promoted)})")
-    winners = texts.where(wanted).select("hash", start.cast("binary").alias(TEXT), ID, "is_cut")
-    if copies[:taken] @ (sizes[:taken] + ROW_BYTES) > MOST_FETCHED * size:
-        winners = winners.groupBy("hash", TEXT, "is_cut").agg(F.min(ID).alias(ID))
+    winners = texts.where(wanted).select("hash", start.cast("binary").alias(TEXT), ID, "is_cut", *vector)
+    if dimensions:
+        winners = winners.where(F.size(VECTOR) == dimensions)
+    if dimensions or copies[:taken] @ (sizes[:taken] + ROW_BYTES) > MOST_FETCHED * size:
+        winners = winners.groupBy("hash", TEXT, "is_cut").agg(
+            *(F.min(each).alias(each) for each in (ID, *vector))
+        )
     fetched = collected(winners)
-    if not len(fetched):
+    if not len(fetched) and not dimensions:
         raise UserError("The input's rows change from one read to the next. Cache it, or write it out first.")
 
     order = pc.sort_indices(fetched, [("hash", "ascending"), (ID, "ascending")]).to_numpy()
@@ -69,7 +84,8 @@ def draw_sample(
     fetched = fetched.take(order[first])
     # A text that the first scan did not see comes from input that has changed since.
     weights = [copies_of.get(each, 1) for each in found.tolist()]
-    drawn = Documents.of(fetched[TEXT], max_document_bytes, weights=weights)
+    vectors = as_matrix(fetched[VECTOR].combine_chunks(), dimensions) if dimensions else None
+    drawn = Documents.of(fetched[TEXT], max_document_bytes, weights=weights, vectors=vectors)
     was_cut, ids = fetched["is_cut"].combine_chunks(), fetched[ID].combine_chunks()
     ends = without_cut_end(drawn.texts.filter(was_cut))
     drawn = replace(
@@ -79,6 +95,13 @@ def draw_sample(
     )
     readable = drawn.take(np.flatnonzero(drawn.statuses != Status.UNREADABLE))
     return Sample(readable, float(bar / _DRAWS), cut_short=bool(is_cut[:taken].any()))
+
+
+def draw_sample_for(predictor: Predictor, documents: DataFrame, rows: int, size: int) -> Sample:
+    """Of the rows that a fitted model can read, which may be none."""
+    return draw_sample(
+        documents, rows, size, predictor.max_bytes, dimensions=predictor.dimensions, may_be_empty=True
+    )
 
 
 def _row_id(documents: DataFrame) -> Column:

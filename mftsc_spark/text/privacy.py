@@ -13,6 +13,7 @@ from mftsc_spark.text.words import MAX_DIGITS, plain_text
 EMAIL, NUMBER, SECRET = "\ufdd0", "\ufdd1", "\ufdd2"  # noncharacters, so no writer's
 _PLACEHOLDERS = {EMAIL: "[email]", NUMBER: "[number]", SECRET: "[secret]"}
 SHORTEST_KEY, LONGEST_WORD = 16, 40  # letters
+ERROR_LETTERS = 200
 RANDOM_JOINTS = 4  # getElementsByTagName has two
 
 # Full-width letters, invisible characters and entities, which would hide a secret from the other rules.
@@ -87,6 +88,11 @@ def with_marks(text: str) -> str:
 
 def redacted(text: str) -> str:
     return with_placeholders(masked(pa.array([text]))[0].as_py())
+
+
+def told(error: Exception) -> str:
+    """A service's message may repeat the key that it was sent."""
+    return redacted(f"{type(error).__name__}: {error}".encode(errors="replace").decode())[:ERROR_LETTERS]
 
 
 def without_cut_end(texts: pa.Array) -> pa.Array:

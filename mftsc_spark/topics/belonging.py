@@ -13,8 +13,10 @@ from mftsc_spark.features.matrices import (
     groups_of,
     row_sums,
 )
+from mftsc_spark.features.points import Points, plus_products
 from mftsc_spark.features.training import TrainingSet
 from mftsc_spark.features.vectors import tfidf_with_unknowns
+from mftsc_spark.features.vocabulary import Vocabulary
 from mftsc_spark.records import Record
 from mftsc_spark.topics.tree import TopicTree
 
@@ -27,23 +29,25 @@ CALIBRATING_DOCUMENTS = 10_000  # enough to place those quantiles
 
 @dataclass(frozen=True)
 class Centroids:
-    vectors: csr_array  # (subtopics, terms), of unit length, in the order of their topics
+    points: Points  # of the subtopics, of unit length, in the order of their topics
     starts: Labels  # topic t has the subtopics from starts[t] to starts[t + 1]
 
-    def nearest(self, vectors: csr_array, topic: Labels) -> tuple[Labels, Floats]:
-        """Each document's subtopic within its topic (-1 with no topic), and its cosine to it."""
+    def nearest(self, points: Points, topic: Labels) -> tuple[Labels, Floats]:
+        """Each document's subtopic within its topic (-1 with no topic), and its product with it."""
         subtopic, cosine = np.full(len(topic), -1), np.zeros(len(topic), np.float32)
         present, places = np.unique(topic, return_inverse=True)
         for number, rows in zip(present, groups_of(places, len(present)), strict=False):
             if number >= 0:
                 first, end = self.starts[number : number + 2]
-                cosines = vectors[rows] @ self.vectors[first:end].T.toarray(order="C")
+                own, centroids = points[rows], self.points[first:end]
+                cosines = own.tfidf @ centroids.tfidf.T.toarray(order="C")
+                plus_products(cosines, own.embeddings, centroids.embeddings)
                 subtopic[rows], cosine[rows] = first + cosines.argmax(axis=1), cosines.max(axis=1)
         return subtopic, cosine
 
 
 class Belonging(Record):
-    """Bars for closeness: a document's cosine to its subtopic, times a power of its `known_share`."""
+    """Bars for closeness: a document's product with its subtopic's centroid, times its `familiarity`."""
 
     power: int
     no_topic: float  # below it a document gets no topic
@@ -55,10 +59,16 @@ class Belonging(Record):
         return 1 - ((self.sure - closeness) / max(self.sure - self.poor, 1e-9)).clip(0, 1)
 
 
-def known_share(counts: csr_array, is_known: Floats) -> Floats:
-    """Of each document's topical words. Column 0 counts those that the model lacks."""
-    known = row_sums(counts, counts.data * is_known.take(counts.indices))
-    return known / (known + row_sums(counts, counts.data * (counts.indices == 0))).clip(1)
+def familiarity(counts: csr_array, vocabulary: Vocabulary, power: int) -> Floats:
+    """A power of the share of a document's topical words that the model has. Column 0 counts the others.
+
+    A vector of its own is always familiar, by what it weighs.
+    """
+    known = row_sums(counts, counts.data * vocabulary.is_known.take(counts.indices))
+    share = known / (known + row_sums(counts, counts.data * (counts.indices == 0))).clip(1)
+    embedder = vocabulary.embedder
+    weight = embedder.record.weight if embedder and embedder.record.vectors else 0
+    return (share**power + weight) / (1 + weight)
 
 
 def calibrate(training: TrainingSet, tree: TopicTree, subtopic: Labels) -> tuple[Belonging, float]:
@@ -66,18 +76,19 @@ def calibrate(training: TrainingSet, tree: TopicTree, subtopic: Labels) -> tuple
 
     Each document is taken out of its subtopic, and a term that only one other holds counts as unknown.
     """
-    vocabulary, sums, rows = training.vocabulary, tree.leaf_sums.tfidf, slice(CALIBRATING_DOCUMENTS)
-    tfidf, counts, subtopic = training.vectors.tfidf[rows], training.features.counts[rows], subtopic[rows]
-    others = (sums[subtopic[entry_rows(tfidf)], tfidf.indices] - tfidf.data).clip(0)
-    closeness = row_sums(tfidf, tfidf.data * others) / np.sqrt(row_sums(sums, sums.data**2))[subtopic]
+    vocabulary, sums, rows = training.vocabulary, tree.leaf_sums.points, slice(CALIBRATING_DOCUMENTS)
+    own, counts, subtopic = training.vectors.points[rows], training.features.counts[rows], subtopic[rows]
+    tfidf = own.tfidf
+    others = (sums.tfidf[subtopic[entry_rows(tfidf)], tfidf.indices] - tfidf.data).clip(0)
 
     is_rare = (document_frequencies(training.vectors.tfidf) <= 2) & vocabulary.is_topical
     columns = np.where(is_rare[counts.indices], 0, counts.indices)
     unseen = csr_array((counts.data, columns, counts.indptr), counts.shape)
     known = tfidf_with_unknowns(unseen, vocabulary.idf)
-    closeness *= (
-        np.sqrt(row_sums(known, known.data**2)) * known_share(unseen, vocabulary.is_known) ** FAMILIARITY
-    )
+    by_words = row_sums(tfidf, tfidf.data * others) * np.sqrt(row_sums(known, known.data**2))
+    by_embeddings = (own.embeddings * (sums.embeddings[subtopic] - own.embeddings)).sum(axis=1)
+    closeness = (by_words + by_embeddings).clip(0) / sums.lengths[subtopic]
+    closeness *= familiarity(unseen, vocabulary, FAMILIARITY)
 
     no_topic, poor, sure = (
         float(min(np.quantile(closeness, share), part * np.median(closeness)))

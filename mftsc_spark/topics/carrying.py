@@ -38,5 +38,7 @@ def tree_from(paths: Labels, sums: Sums, names: Mapping[int, Name], new_ids: New
 
 
 def classifier_from(tree: TopicTree, vocabulary: Vocabulary, term_weights: Floats) -> Classifier:
-    counts = scale_columns(tree.sums(Level.TOPIC).counts, np.r_[1, term_weights[1:]])
-    return Classifier(Likelihoods.of(counts, vocabulary.count_weights * term_weights), vocabulary.is_known)
+    sums = tree.sums(Level.TOPIC)
+    counts = scale_columns(sums.counts, np.r_[1, term_weights[1:]])
+    likelihoods = Likelihoods.of(counts, sums.embeddings, vocabulary.count_weights * term_weights)
+    return Classifier(likelihoods, vocabulary.is_known)

@@ -7,9 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from mftsc_spark.clustering.smoothing import PRIOR, Smoothing, background_of
+from mftsc_spark.clustering.smoothing import PRIOR, Smoothing, background_of, pulls_of
 from mftsc_spark.features.matrices import Floats, Labels, entry_rows, members, used_columns, with_values
+from mftsc_spark.features.points import directions, plus_products
 from mftsc_spark.features.training import TrainingSet
+from mftsc_spark.features.vectors import Vectors
 from mftsc_spark.features.vocabulary import Features, Vocabulary
 
 NEVER = -20  # the log-likelihood of a term under a cluster that allows none but its own
@@ -22,15 +24,27 @@ class Likelihoods:
     lifts: csr_array  # (terms, clusters)
     offsets: Floats  # (clusters,)
     weights: Floats  # (terms,)
+    directions: Floats  # (clusters, dimensions), of the embeddings
 
     @classmethod
-    def of(cls, sums: csr_array, weights: Floats, among: csr_array | None = None) -> Self:
-        """From each cluster's weighted counts: (clusters, terms). They may be smoothed `among` others."""
+    def of(cls, sums: csr_array, embeddings: Floats, weights: Floats, among: csr_array | None = None) -> Self:
+        """From each cluster's summed weighted counts and embeddings. They may be smoothed `among` others."""
         by_term, among = sums.T.tocsr(), sums if among is None else among
         smoothing = Smoothing.of(background_of(among), among.T.tocsr(), PRIOR)
         totals = np.ones(by_term.shape[0], np.float32) @ by_term
         lifts = smoothing.lifts(by_term.data, entry_rows(by_term), totals[by_term.indices])
-        return cls(with_values(by_term, lifts), smoothing.offsets(totals), weights)
+        return cls(with_values(by_term, lifts), smoothing.offsets(totals), weights, directions(embeddings))
+
+    def scores(self, features: Features) -> Floats:
+        """(documents, clusters): log-likelihoods."""
+        terms, counts = used_columns(features.counts)
+        pulls = pulls_of(features.embeddings, (counts @ self.weights[terms]).clip(1))
+        return plus_products(counts @ self.table(terms), pulls, self.directions)
+
+    def take(self, clusters: Labels) -> Self:
+        return type(self)(
+            self.lifts[:, clusters], self.offsets[clusters], self.weights, self.directions[clusters]
+        )
 
     def table(self, terms: NDArray[np.integer]) -> Floats:
         """(terms, clusters), dense, for a batch's own terms."""
@@ -59,17 +73,17 @@ class Classifier:
 
     def classify(self, features: Features, allies: Labels | None = None) -> Classification:
         """Clusters with one label in `allies` are not each other's runners-up."""
-        terms, counts = used_columns(features.counts)
-        scores, length = counts @ self.likelihoods.table(terms), counts @ self.is_known[terms]
-        rows, cluster = np.arange(counts.shape[0]), self.choose(scores, features)
+        scores, length = self.likelihoods.scores(features), features.counts @ self.is_known
+        has_evidence = (length > 0) | features.embeddings.any(axis=1)
+        rows, cluster = np.arange(len(scores)), self.choose(scores, features)
         best = scores[rows, cluster]
         scores[(rows, cluster) if allies is None else allies[cluster, None] == allies] = -np.inf
         runner_up = scores.argmax(axis=1)
         # Evidence adds up with length but so does noise, as its square root.
         margin = np.maximum(best - scores[rows, runner_up], 0) / np.sqrt(np.maximum(length, 1))
-        has_rival = (length > 0) & np.isfinite(margin)
+        has_rival = has_evidence & np.isfinite(margin)
         return Classification(
-            np.where(length > 0, cluster, -1), np.where(has_rival, runner_up, -1), margin, best
+            np.where(has_evidence, cluster, -1), np.where(has_rival, runner_up, -1), margin, best
         )
 
     def term_weights(self, vocabulary: Vocabulary) -> Floats:
@@ -95,9 +109,10 @@ def train_classifier(
     training: TrainingSet, labels: Labels, k: int | None, term_weights: Floats
 ) -> Classifier:
     """No cluster is empty. Without k one that would be is dropped; with k it takes a document for itself."""
-    counts, vocabulary = training.vectors.reweighted(term_weights).weighted_counts, training.vocabulary
-    sums = members(labels[training.repeats], k) @ counts[training.repeats]
-    likelihoods = Likelihoods.of(sums, vocabulary.count_weights * term_weights)
+    vectors, vocabulary = training.vectors.reweighted(term_weights), training.vocabulary
+    own, repeated = members(labels[training.repeats], k), vectors.take(training.repeats)
+    sums = own @ repeated.weighted_counts
+    likelihoods = Likelihoods.of(sums, own @ repeated.embeddings, vocabulary.count_weights * term_weights)
     pinned = np.zeros(len(training), bool)
     while True:
         classifier = Classifier(likelihoods, vocabulary.is_known)
@@ -109,21 +124,20 @@ def train_classifier(
         if k:
             empty = np.flatnonzero(sizes == 0)[: len(candidates)]
             misfits = candidates[np.argsort(found.margin[candidates], kind="stable")][: len(empty)]
-            likelihoods = _alone(likelihoods, empty, counts[misfits], background_of(sums))
+            likelihoods = _alone(likelihoods, empty, vectors.take(misfits), background_of(sums))
             pinned[misfits] = True
         else:
-            kept = np.flatnonzero(sizes)
-            likelihoods = Likelihoods(
-                likelihoods.lifts[:, kept], likelihoods.offsets[kept], likelihoods.weights
-            )
+            likelihoods = likelihoods.take(np.flatnonzero(sizes))
 
 
-def _alone(
-    likelihoods: Likelihoods, clusters: Labels, documents: csr_array, background: Floats
-) -> Likelihoods:
+def _alone(likelihoods: Likelihoods, clusters: Labels, vectors: Vectors, background: Floats) -> Likelihoods:
     """Give each cluster one document's own distribution. None is likelier to give it, so it stays."""
+    documents, centres = vectors.weighted_counts, likelihoods.directions.copy()
+    centres[clusters] = directions(vectors.embeddings)
     shares = documents.data / documents.sum(axis=1)[entry_rows(documents)]
     own = with_values(documents, np.log(shares / background[documents.indices]) - NEVER)
     is_kept = ~np.isin(np.arange(len(likelihoods.offsets)), clusters)
     lifts = likelihoods.lifts.multiply(is_kept) + (members(clusters, len(is_kept)) @ own).T
-    return Likelihoods(csr_array(lifts), np.where(is_kept, likelihoods.offsets, NEVER), likelihoods.weights)
+    return Likelihoods(
+        csr_array(lifts), np.where(is_kept, likelihoods.offsets, NEVER), likelihoods.weights, centres
+    )

@@ -1,5 +1,7 @@
 """What a night's documents add to the tree's sums, and the topics that they begin."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -16,7 +18,6 @@ from mftsc_spark.features.matrices import (
     renumber,
     scale_columns,
     strongest,
-    unit_rows,
 )
 from mftsc_spark.features.training import TrainingSet
 from mftsc_spark.settings.fit_settings import MAX_K
@@ -51,12 +52,13 @@ def settled(
     new = lasting_topics(training.vectors.tfidf[repeats], seeds, repeats, previous)
     moved = np.where((new >= 0) & (k + new < MAX_K), k + new, labels)
     if len(rows := np.flatnonzero(moved >= 0)):
+        sums = past.sums(Level.TOPIC)
         moved[rows] = reassign_by_likelihood(
-            training.vectors.reweighted(term_weights).weighted_counts[rows],
+            training.vectors.reweighted(term_weights).take(rows),
             moved[rows],
             SWEEPS_FOR_A_NEW_TOPIC if moved.max() >= k else SWEEPS,
             prior=PRIOR,
-            past=scale_columns(past.sums(Level.TOPIC).counts, term_weights),
+            past=(scale_columns(sums.counts, term_weights), sums.embeddings),
         )
     has_melted = (moved >= k) & (np.bincount(moved + 1, training.documents.weights)[moved + 1] < FEWEST_NEW)
     return np.where(has_melted | (is_unlike & (moved < k) & (seeds < 0)), -1, moved)
@@ -88,10 +90,10 @@ def grown(
 
     A new topic is one subtopic. It may take an id from the documents' `earlier` ones, which are by `Level`.
     """
-    k, tfidf, paths = len(past.levels[Level.TOPIC]), training.vectors.tfidf, past.paths
+    k, points, paths = len(past.levels[Level.TOPIC]), training.vectors.points, past.paths
     starts = past.parents(Level.SUBTOPIC).searchsorted(np.arange(k + 1))
-    subtopics, _ = Centroids(unit_rows(past.leaf_sums.tfidf), starts).nearest(
-        tfidf, np.where(topics < k, topics, -1)
+    subtopics, _ = Centroids(past.leaf_sums.points.unit(), starts).nearest(
+        points, np.where(topics < k, topics, -1)
     )
     if len(rows := np.flatnonzero(topics >= k)):
         born = renumber(topics[rows])
@@ -102,13 +104,12 @@ def grown(
             for level in (Level.TOPIC, Level.SUBTOPIC)
         ]
         paths = np.r_[paths, np.column_stack([np.full(label_count(born), -1), *ids])]
-    own = members(subtopics + 1, len(paths) + 1)[1:]
-    tonight = Sums(own.sum(axis=1), own @ training.vectors.weighted_counts, own @ tfidf)
+    tonight = Sums.of_members(members(subtopics + 1, len(paths) + 1)[1:], training.vectors)
     before = past.leaf_sums.added(np.arange(len(past.paths)), len(paths))
     tree = tree_from(
         paths, _with_night(before, tonight, renumber(paths[:, Level.TOPIC])), past.names, new_ids
     )
-    return tree, (tfidf @ unit_rows(tree.leaf_sums.tfidf).T).toarray().argmax(axis=1)
+    return tree, points.products(tree.leaf_sums.points.unit()).argmax(axis=1)
 
 
 def _with_night(past: Sums, tonight: Sums, topics: Labels) -> Sums:
@@ -119,9 +120,8 @@ def _with_night(past: Sums, tonight: Sums, topics: Labels) -> Sums:
     kept = np.array(list(map(kept_share, had, taken * added)))
     both = past.scaled(kept[topics]).stacked(tonight.scaled(taken[topics]))
     sums = both.added(np.tile(np.arange(len(topics)), 2))
-    return Sums(
-        sums.sizes, _without_faded(sums.counts), strongest(sums.tfidf.sorted_indices(), CENTROID_TERMS)
-    )
+    tfidf = strongest(sums.tfidf.sorted_indices(), CENTROID_TERMS)
+    return replace(sums, counts=_without_faded(sums.counts), tfidf=tfidf)
 
 
 def _without_faded(counts: csr_array) -> csr_array:

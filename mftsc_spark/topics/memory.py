@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack
 
 from mftsc_spark.features.matrices import Floats, Labels, members, places_in, renumber
+from mftsc_spark.features.points import no_embeddings
 from mftsc_spark.features.vocabulary import Vocabulary
 from mftsc_spark.topics.tree import Level, Sums, TopicTree
 
@@ -33,7 +34,7 @@ class Memory:
     @classmethod
     def none(cls) -> Self:
         no, empty = np.zeros(0, np.intp), csr_array((0, 0), dtype=np.float32)
-        sums = Sums(no.astype(np.float32), empty, empty)
+        sums = Sums(no.astype(np.float32), empty, empty, no_embeddings(0))
         return cls(no.reshape(0, len(Level)), no, sums, no, np.zeros((0, 3), np.float32))
 
     @classmethod
@@ -76,7 +77,8 @@ class Memory:
             is_other &= ~np.isin(topics, self.paths[is_recent]) | np.isin(present.ids, list(edited))
         elif is_recent.any():  # or a returning topic's words would look new
             terms[:, RATE] = np.maximum(ours, theirs)[:, RATE]
-        parts = self, present.take(np.flatnonzero(is_other))
+        blank = replace(self, sums=self.sums.blank(present.sums.embeddings.shape[1]))
+        parts = blank, present.take(np.flatnonzero(is_other))
         sums = [each.sums.moved(places_in(digests, each.digests), len(digests)) for each in parts]
         paths, runs = (
             np.concatenate([each.paths for each in parts]),
@@ -130,11 +132,11 @@ class Memory:
         return self.kept(is_missed | (today[topics] < np.bincount(topics, least)[topics]), edited)
 
     def kept(self, is_missed: NDArray[np.bool_], edited: set[int]) -> Self:
-        """Those missed, for one more run, unless their time is up."""
+        """Those missed, for one more run, unless their time is up. Each fit has its own embeddings."""
         is_edited = self.is_under(edited)
         rows = np.flatnonzero(is_missed & (is_edited | (self.runs < DORMANT_RUNS)))
         missed = self.take(rows[np.argsort(~is_edited[rows], kind="stable")][:MOST_REMEMBERED])
-        return replace(missed, runs=missed.runs + 1) if len(rows) else self.none()
+        return replace(missed, runs=missed.runs + 1, sums=missed.sums.blank(0)) if len(rows) else self.none()
 
 
 def thin_below(sizes: Floats, documents: float, k: int) -> Floats:

@@ -51,7 +51,7 @@ class Nesting:
         """The levels above and below the clusters. One that is nearer to `wanted` takes their place."""
         classifier, detail = clusters.classifier, clusters.detail
         topics, k = classifier.classify(training.features).cluster, classifier.k
-        gram = Gram.of(training.vectors.tfidf, topics, k)
+        gram = Gram.of(training.vectors.points, topics, k)
         # The normal level is never redrawn, even while it is not that of the topics.
         themes, merges = find_themes(
             gram,

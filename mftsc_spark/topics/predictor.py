@@ -9,13 +9,14 @@ import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
 
-from mftsc_spark.features.documents import STATUS_NAMES, Documents, Status, byte_sizes
-from mftsc_spark.features.matrices import Labels, batches, entry_rows, keep_entries, strongest
+from mftsc_spark.features.documents import STATUS_NAMES, Documents, Status, as_matrix, byte_sizes
+from mftsc_spark.features.matrices import Floats, Labels, batches, entry_rows, keep_entries, strongest
+from mftsc_spark.features.points import Points
 from mftsc_spark.features.vectors import tfidf_with_unknowns
 from mftsc_spark.features.vocabulary import Features, Vocabulary
 from mftsc_spark.settings.assignment_settings import AssignmentSettings
 from mftsc_spark.text.tokenizer import TokenizedTexts
-from mftsc_spark.topics.belonging import Belonging, known_share
+from mftsc_spark.topics.belonging import Belonging, familiarity
 from mftsc_spark.topics.classifier import Classification, Classifier
 from mftsc_spark.topics.guidance.correction import Correction
 from mftsc_spark.topics.guidance.pins import Pins
@@ -55,7 +56,7 @@ class Prediction:
 
 @dataclass(frozen=True)
 class Predictor:
-    """All that executors need of a model. A row's result depends on its text alone."""
+    """All that executors need of a model. A row's result depends on that row alone."""
 
     vocabulary: Vocabulary
     classifier: Classifier
@@ -90,24 +91,30 @@ class Predictor:
             max_bytes,
         )
 
-    def read(self, documents: Documents) -> tuple[Features, Prediction]:
-        return self.read_tokens(self.vocabulary.tokenizer.tokenize(documents.texts))
+    @property
+    def dimensions(self) -> int:
+        """Of the vector that each row must bring, or 0."""
+        embedder = self.vocabulary.embedder
+        return embedder.record.dimensions if embedder and embedder.record.vectors else 0
 
-    def read_tokens(self, tokenized: TokenizedTexts) -> tuple[Features, Prediction]:
-        features = self.vocabulary.features(tokenized)
+    def read(self, documents: Documents) -> tuple[Features, Prediction]:
+        return self.read_tokens(self.vocabulary.tokenizer.tokenize(documents.texts), documents.vectors)
+
+    def read_tokens(self, tokenized: TokenizedTexts, vectors: Floats) -> tuple[Features, Prediction]:
+        features = self.vocabulary.features(tokenized, vectors)
         return features, self.predict(features, self.pins.topics(tokenized) if self.pins else -1)
 
     def predict(self, features: Features, pinned: Labels | int = -1) -> Prediction:
         """`pinned` is what `pins` says of the documents."""
         routes, bars, is_free = self.routes, self.belonging, np.less(pinned, 0)
         found = self.classifier.classify(features, routes.allies)
-        vectors = tfidf_with_unknowns(features.counts, self.vocabulary.idf)
-        centroid, cosine = routes.nearest(vectors, found.cluster, pinned)
-        closeness = cosine * known_share(features.counts, self.vocabulary.is_known) ** bars.power
+        points = self._points(features)
+        centroid, product = routes.nearest(points, found.cluster, pinned)
+        closeness = product.clip(0) * familiarity(features.counts, self.vocabulary, bars.power)
         score = (1 - EVEN_MARGIN / (found.margin + EVEN_MARGIN)) * bars.degree(closeness)
         score = np.where(closeness < bars.poor, 0, score.astype(float).round(3).clip(LEAST_SCORE))
 
-        cluster, runner_up = routes.topic_of_centroid[centroid], routes.topics(vectors, found.runner_up)
+        cluster, runner_up = routes.topic_of_centroid[centroid], routes.topics(points, found.runner_up)
         agrees = is_free | (routes.topic_of_class[found.cluster] == cluster)
         return Prediction(
             cluster=cluster,
@@ -126,18 +133,23 @@ class Predictor:
         settings: AssignmentSettings,
         statuses: ArrayLike = Status.ASSIGNED,
         onlooker: Callable[[slice, TokenizedTexts, Prediction], None] | None = None,
+        vectors: pa.Array | None = None,
     ) -> pa.Table:
         """The assignment columns of strings or bytes. `statuses` has those of rows already turned away.
 
         An `onlooker` is shown each slice of the texts, and so need not tokenize them again.
+        `vectors` are lists of numbers, for a model that has `dimensions`.
         """
         self.vocabulary.tokenizer.require_segmenters()
         statuses, schema, parts = np.broadcast_to(statuses, len(texts)), assignment_schema(settings), []
-        room = byte_sizes(texts) + 2 * len(self.cluster_ids)  # short texts need more for their scores
+        room = byte_sizes(texts) + 2 * len(self.cluster_ids) + self.dimensions  # short texts need more
         for rows in batches(room, BYTES_AT_ONCE):
-            documents = Documents.of(texts[rows], self.max_bytes, statuses=statuses[rows])
+            own = (
+                as_matrix(vectors[rows], self.dimensions) if vectors is not None and self.dimensions else None
+            )
+            documents = Documents.of(texts[rows], self.max_bytes, statuses=statuses[rows], vectors=own)
             tokenized = self.vocabulary.tokenizer.tokenize(documents.texts)
-            features, found = self.read_tokens(tokenized)
+            features, found = self.read_tokens(tokenized, documents.vectors)
             if onlooker:
                 onlooker(rows, tokenized, found)
             parts.append(pa.record_batch(self._columns(documents, features, found, settings), schema))
@@ -153,6 +165,9 @@ class Predictor:
         best = strongest(keep_entries(evidence, evidence.data > 0), MATCHED_TERMS)
         order = np.lexsort((best.indices, -best.data, entry_rows(best)))
         return csr_array((best.data[order], best.indices[order], best.indptr), best.shape)
+
+    def _points(self, features: Features) -> Points:
+        return Points(tfidf_with_unknowns(features.counts, self.vocabulary.idf), features.embeddings)
 
     def _columns(
         self, documents: Documents, features: Features, found: Prediction, settings: AssignmentSettings
@@ -184,16 +199,16 @@ class Predictor:
             ]
         columns.append(pa.array(self.cluster_names, pa.string()).take(cluster))
         if settings.top:
-            columns.append(self._shares(features.counts, found, missing, settings.top))
+            columns.append(self._shares(features, found, missing, settings.top))
         return columns
 
     def _shares(
-        self, counts: csr_array, found: Prediction, missing: NDArray[np.bool_], most: int
+        self, features: Features, found: Prediction, missing: NDArray[np.bool_], most: int
     ) -> pa.Array:
-        classes, shares = mixture(self.classifier.likelihoods, counts, found.classes.cluster, most)
-        vectors = tfidf_with_unknowns(counts, self.vocabulary.idf)
+        classes, shares = mixture(self.classifier.likelihoods, features.counts, found.classes.cluster, most)
+        points = self._points(features)
         topics = np.column_stack(
-            [found.cluster, *(self.routes.topics(vectors, each) for each in classes.T[1:])]
+            [found.cluster, *(self.routes.topics(points, each) for each in classes.T[1:])]
         )
         topics, shares = ranked_shares(np.where(missing[:, None], -1, topics), shares)
         has = topics >= 0

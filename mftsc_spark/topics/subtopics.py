@@ -14,7 +14,6 @@ from mftsc_spark.features.matrices import (
     label_count,
     members,
     renumber,
-    unit_rows,
 )
 from mftsc_spark.features.training import TrainingSet
 from mftsc_spark.features.vectors import Vectors
@@ -69,14 +68,14 @@ def find_subtopics(
 
 
 def _split(vectors: Vectors, initial: Labels, most: int) -> Labels:
-    whole, tfidf = np.zeros(len(vectors), np.intp), vectors.tfidf
+    whole, points = np.zeros(len(vectors), np.intp), vectors.points
     if most < 2:
         return whole
     count = min(MOST_SEEDS, round(SEEDS_PER_ROOT * len(vectors) ** 0.5))
-    seeds = draw_seeds(tfidf, initial, count, np.random.default_rng(0))
-    fine = reassign_by_cosine(tfidf, nearest(tfidf, seeds), 1)
-    labels = merge_down(tfidf, fine, min(most, Gram.of(tfidf, fine).group_count(FINENESS)))
-    return labels if efficiency(vectors.weighted_counts, labels) >= LEAST_EFFICIENCY else whole
+    seeds = draw_seeds(points, initial, count, np.random.default_rng(0))
+    fine = reassign_by_cosine(points, nearest(points, seeds), 1)
+    labels = merge_down(points, fine, min(most, Gram.of(points, fine).group_count(FINENESS)))
+    return labels if efficiency(vectors, labels) >= LEAST_EFFICIENCY else whole
 
 
 def _continued(vectors: Vectors, fresh: Labels, earlier: Labels, stay: NDArray[np.bool_]) -> Labels:
@@ -85,7 +84,7 @@ def _continued(vectors: Vectors, fresh: Labels, earlier: Labels, stay: NDArray[n
     is_new = ((2 * np.bincount(fresh, earlier < 0) > sizes) & (sizes >= FEWEST_DOCUMENTS))[fresh]
     placed = np.flatnonzero(stay | is_new)
     labels = renumber(np.where(is_new, label_count(earlier) + fresh, earlier)[placed])
-    everyone = (vectors.tfidf @ unit_rows(members(labels) @ vectors.tfidf[placed]).T.toarray()).argmax(axis=1)
+    everyone = vectors.points.products(vectors.points[placed].summed(members(labels)).unit()).argmax(axis=1)
     everyone[placed] = labels
     return everyone
 

@@ -12,7 +12,9 @@ from scipy.sparse import csr_array, vstack
 
 from mftsc_spark.clustering.linkage import Merges
 from mftsc_spark.features.matrices import Floats, Labels, members, scale_rows, strongest
+from mftsc_spark.features.points import Points
 from mftsc_spark.features.training import TrainingSet
+from mftsc_spark.features.vectors import Vectors
 from mftsc_spark.records import Record
 from mftsc_spark.topics.name import PERSON, Name
 
@@ -39,32 +41,52 @@ class Sums:
     sizes: Floats  # distinct documents of the sample
     counts: csr_array  # weighted counts, which give a term distribution
     tfidf: csr_array  # unit vectors, which give a centroid
+    embeddings: Floats  # the centroid's other part
 
     @classmethod
     def of(cls, training: TrainingSet, labels: Labels, count: int) -> Self:
-        vectors, by_label = training.vectors, members(labels, count)
-        counts = members(labels[training.repeats], count) @ vectors.weighted_counts[training.repeats]
-        return cls(by_label.sum(axis=1), counts, strongest(by_label @ vectors.tfidf, CENTROID_TERMS))
+        vectors, repeats = training.vectors, training.repeats
+        counts = members(labels[repeats], count) @ vectors.weighted_counts[repeats]
+        sums = cls.of_members(members(labels, count), vectors)
+        return replace(sums, counts=counts, tfidf=strongest(sums.tfidf, CENTROID_TERMS))
+
+    @classmethod
+    def of_members(cls, own: csr_array, vectors: Vectors) -> Self:
+        """`own` is (nodes, documents)."""
+        return cls(
+            own.sum(axis=1), own @ vectors.weighted_counts, own @ vectors.tfidf, own @ vectors.embeddings
+        )
+
+    @property
+    def points(self) -> Points:
+        return Points(self.tfidf, self.embeddings)
 
     def added(self, parents: Labels, count: int | None = None) -> Self:
         children = members(parents, count)
-        return type(self)(children @ self.sizes, children @ self.counts, children @ self.tfidf)
+        return type(self)(
+            *(children @ each for each in (self.sizes, self.counts, self.tfidf, self.embeddings))
+        )
 
     def take(self, rows: Labels | slice) -> Self:
-        return type(self)(self.sizes[rows], self.counts[rows], self.tfidf[rows])
+        return type(self)(self.sizes[rows], self.counts[rows], self.tfidf[rows], self.embeddings[rows])
 
     def moved(self, columns: Labels, width: int) -> Self:
         """Over other terms: each goes to its one of the `columns`, or for -1 is left out."""
         onto = members(columns + 1, width + 1)[1:].T.tocsr()
-        return type(self)(self.sizes, self.counts @ onto, self.tfidf @ onto)
+        return replace(self, counts=self.counts @ onto, tfidf=self.tfidf @ onto)
 
     def scaled(self, weights: NDArray[np.floating]) -> Self:
         counts, tfidf = scale_rows(self.counts, weights), scale_rows(self.tfidf, weights)
-        return type(self)((self.sizes * weights).astype(np.float32), counts, tfidf)
+        embeddings = (self.embeddings * weights[:, None]).astype(np.float32)
+        return type(self)((self.sizes * weights).astype(np.float32), counts, tfidf, embeddings)
+
+    def blank(self, dimensions: int) -> Self:
+        """With zeros for its embeddings."""
+        return replace(self, embeddings=np.zeros((len(self.sizes), dimensions), np.float32))
 
     def stacked(self, below: Self) -> Self:
-        counts, tfidf = vstack([self.counts, below.counts], "csr"), vstack([self.tfidf, below.tfidf], "csr")
-        return type(self)(np.concatenate([self.sizes, below.sizes]), counts, tfidf)
+        counts, points = vstack([self.counts, below.counts], "csr"), self.points.stacked(below.points)
+        return type(self)(np.concatenate([self.sizes, below.sizes]), counts, points.tfidf, points.embeddings)
 
 
 @dataclass(frozen=True)

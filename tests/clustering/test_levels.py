@@ -6,6 +6,8 @@ from scipy.sparse import csr_array
 
 from mftsc_spark.clustering.reassignment import information
 from mftsc_spark.clustering.smoothing import BACKGROUND_MASS, background_of
+from mftsc_spark.features.points import no_embeddings
+from mftsc_spark.features.vectors import Vectors
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -23,7 +25,8 @@ def test_the_information_equals_taking_each_document_out(seed):
         return total
 
     expected = (likelihood(labels) - likelihood(0 * labels)) / dense.sum()
-    assert information(csr_array(dense), labels) == pytest.approx(expected, abs=1e-5)
+    vectors = Vectors(csr_array(dense), csr_array(dense), no_embeddings(len(dense)))
+    assert information(vectors, labels) == pytest.approx(expected, abs=1e-5)
 
 
 @pytest.mark.parametrize(("count", "size"), [(3, 300), (12, 60), (40, 40), (140, 30)])

@@ -60,7 +60,8 @@ def test_all_nodes_share_one_space_of_ids_and_a_node_s_sums_are_its_children_s(d
 def test_the_sums_alone_tell_the_topics_apart(desk, fitted, ids_of):
     model = fitted(desk, k=6).model
     counts = model.vocabulary.tokenizer.tokenize(pa.array(desk)).count_over(model.vocabulary.columns)
-    likelihoods = Likelihoods.of(model.tree.sums(Level.TOPIC).counts, model.vocabulary.count_weights)
+    sums = model.tree.sums(Level.TOPIC)
+    likelihoods = Likelihoods.of(sums.counts, sums.embeddings, model.vocabulary.count_weights)
     found = (counts @ likelihoods.table(np.arange(counts.shape[1]))).argmax(axis=1)
     assert model.tree.ids(Level.TOPIC)[found].tolist() == ids_of(model, desk)
     assert likelihoods.lifts.nnz < np.prod(likelihoods.lifts.shape) * 0.6

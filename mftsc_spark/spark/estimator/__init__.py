@@ -2,9 +2,11 @@
 
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any, Self
 
+from numpy.typing import ArrayLike
 from pyspark.ml import Estimator, Model
 from pyspark.ml.util import MLReadable, MLWritable
 from pyspark.sql import Column, DataFrame, SparkSession
@@ -12,21 +14,23 @@ from pyspark.sql import functions as F
 
 from mftsc_spark.ancestry import Ancestry
 from mftsc_spark.errors import UserError
+from mftsc_spark.meaning import Meaning
 from mftsc_spark.model import Assignment, TopicModel
 from mftsc_spark.naming.namer import Namer
 from mftsc_spark.settings.fit_settings import FitSettings
 from mftsc_spark.spark.assignment import with_assignments
-from mftsc_spark.spark.columns import ID, RESULT, TEXT, UNREADABLE
+from mftsc_spark.spark.columns import ID, RESULT, TEXT, UNREADABLE, VECTOR
 from mftsc_spark.spark.estimator.params import ColumnSettings, SettingParams, add_param, with_params
 from mftsc_spark.spark.estimator.saving import Reader, Writer, read_metadata
 from mftsc_spark.spark.fitting import fit_frame
 from mftsc_spark.spark.inputs.fields import fields_of, find
+from mftsc_spark.spark.inputs.vector_column import vector_column
 from mftsc_spark.spark.saved_files import read_guidance, saved_at
 from mftsc_spark.topics.predictor import assignment_schema
 
 log = logging.getLogger(__name__)
 
-_EARLIER, _NAMER, _ID_COL, _TOPICS = "earlierModel", "namer", "idCol", "topics"
+_EARLIER, _ENCODER, _NAMER, _ID_COL, _TOPICS = "earlierModel", "encoder", "namer", "idCol", "topics"
 
 
 @with_params(ColumnSettings)
@@ -43,11 +47,16 @@ class TermSetClusteringModel(Model, SettingParams, MLReadable["TermSetClustering
         """As in clusters.json, with sizes estimated from the fit's sample."""
         return self.topic_model.clusters
 
-    def assign(self, texts: Sequence[str | None], explain: bool | None = None) -> list[Assignment]:
+    def assign(
+        self,
+        texts: Sequence[str | None],
+        explain: bool | None = None,
+        vectors: Iterable[ArrayLike | None] | None = None,
+    ) -> list[Assignment]:
         """In this process, without Spark, and by this stage's Params."""
         given = self._settings(ColumnSettings)
         return self.topic_model.assign(
-            texts, given.explain if explain is None else explain, given.top, given.abstain
+            texts, given.explain if explain is None else explain, given.top, given.abstain, vectors
         )
 
     def rename(self, key: int, name: str) -> Self:
@@ -83,7 +92,8 @@ class TermSetClusteringModel(Model, SettingParams, MLReadable["TermSetClustering
                 'as in setOutputPrefix("topic_").'
             )
         text, predictor = _text(dataset, columns), self.topic_model.predictor
-        return with_assignments(dataset, text, F.lit(False), predictor, columns, prefix)
+        vector = _vector(dataset, self.topic_model.vector_column(columns.vectors))
+        return with_assignments(dataset, text, F.lit(False), vector, predictor, columns, prefix)
 
     def write(self) -> Writer:
         stored = self.topic_model.stored
@@ -115,16 +125,21 @@ class TermSetClustering(
         if dataset.isStreaming:
             raise UserError("A fit needs all its rows. Fit on a batch DataFrame, then transform the stream.")
         settings, columns = self._settings(FitSettings), self._settings(ColumnSettings)
+        earlier = self.getOrDefault(_EARLIER)
+        meaning = Meaning.of(
+            self.getOrDefault(_ENCODER), columns.vectors, settings, earlier and earlier.record
+        )
         documents = dataset.select(
-            _text(dataset, columns).alias(TEXT), F.lit(False).alias(UNREADABLE), *self._row_id(dataset)
+            _text(dataset, columns).alias(TEXT),
+            F.lit(False).alias(UNREADABLE),
+            _vector(dataset, meaning.column).alias(VECTOR),
+            *self._row_id(dataset),
         )
         namer, topics = self.getOrDefault(_NAMER), self.getOrDefault(_TOPICS)
-        ancestry = Ancestry.of(
-            self.getOrDefault(_EARLIER), topics and read_guidance(dataset.sparkSession, topics)
-        )
+        ancestry = Ancestry.of(earlier, topics and read_guidance(dataset.sparkSession, topics))
         for edit in ancestry.guidance.set_aside:
             log.warning("The edit of %d is set aside: its ids are not those of earlierModel", edit.key)
-        fit = fit_frame(documents, settings, ancestry, namer and Namer.of(namer))
+        fit = fit_frame(documents, settings, ancestry, meaning, namer and Namer.of(namer))
         return self._copyValues(TermSetClusteringModel(fit.model)._resetUid(self.uid))
 
     def _row_id(self, dataset: DataFrame) -> list[Column]:
@@ -137,6 +152,8 @@ class TermSetClustering(
         metadata = _stage_metadata(self)
         if namer := metadata["paramMap"].get(_NAMER):
             metadata["paramMap"][_NAMER] = Namer.of(namer).importable_path()
+        if callable(metadata["paramMap"].get(_ENCODER)):
+            raise UserError("An encoder that is a function cannot be saved. Give a model's name, or None.")
         earlier = metadata["paramMap"].pop(_EARLIER, None)
         parts = {f"/{_EARLIER}": (earlier.stored.metadata, earlier.stored.table)} if earlier else {}
         return Writer({**parts, "": (metadata | {_EARLIER: earlier is not None}, None)})
@@ -172,6 +189,12 @@ add_param(
 add_param(
     TermSetClustering, _NAMER, "A function from a topic's terms and examples to its name, or module:function."
 )
+add_param(
+    TermSetClustering,
+    _ENCODER,
+    "A sentence-transformers model's name or folder, or a function from a list of texts to their vectors.",
+    lambda given: str(given) if isinstance(given, Path) else given,
+)
 add_param(TermSetClustering, _TOPICS, "The path of a file like topics.toml.", lambda path: path and str(path))
 add_param(
     TermSetClustering, _ID_COL, "The column whose value each example carries. Default: id, if there is one."
@@ -180,6 +203,10 @@ add_param(
 
 def _text(dataset: DataFrame, columns: ColumnSettings) -> Column:
     return find(list(fields_of(dataset.schema)), columns.input_col, "inputCol").text
+
+
+def _vector(dataset: DataFrame, name: str | None) -> Column:
+    return vector_column(fields_of(dataset.schema), name, "vectors") if name else F.lit(None)
 
 
 def _stage_metadata(stage: SettingParams) -> dict[str, Any]:

@@ -15,13 +15,14 @@ from mftsc_spark.errors import UserError
 from mftsc_spark.report.record import ChosenColumns, InputRecord
 from mftsc_spark.settings.assignment_settings import AssignmentSettings
 from mftsc_spark.settings.input_settings import InputSettings
-from mftsc_spark.spark.columns import ID, ITEMS, RESULT, TEXT, TIME, UNREADABLE
+from mftsc_spark.spark.columns import ID, ITEMS, RESULT, TEXT, TIME, UNREADABLE, VECTOR
 from mftsc_spark.spark.inputs.column_names import distinct_names, loose, quoted
 from mftsc_spark.spark.inputs.dates import Days, read_days
 from mftsc_spark.spark.inputs.failures import first_sentence
 from mftsc_spark.spark.inputs.fields import Field, fields_of, find, listing
 from mftsc_spark.spark.inputs.selection import choose_baskets, choose_text, id_candidates
 from mftsc_spark.spark.inputs.source import Source, Table, Wanted
+from mftsc_spark.spark.inputs.vector_column import vector_column
 from mftsc_spark.topics.predictor import assignment_schema
 
 log = logging.getLogger(__name__)
@@ -29,7 +30,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class DocumentFrame:
-    frame: DataFrame  # TEXT or ITEMS, UNREADABLE, and the carried columns
+    frame: DataFrame  # TEXT or ITEMS, UNREADABLE, perhaps VECTOR, and the carried columns
     carried: list[str]  # bare names, which may hold dots: select them with `column`
     record: InputRecord
     table: Table  # as it was read
@@ -38,7 +39,7 @@ class DocumentFrame:
     @property
     def for_sampling(self) -> DataFrame:
         row_id = [F.col("id").alias(ID)] if self.record.columns.id else []
-        return self.frame.select(TEXT, UNREADABLE, *row_id)
+        return self.frame.select(TEXT, UNREADABLE, *row_id, *{VECTOR}.intersection(self.frame.columns))
 
     def cache_if_slow_to_read(self) -> None:
         """For several passes over thousands of small files. The cache goes with the session."""
@@ -53,13 +54,18 @@ def document_frame(
     baskets: bool = False,
     carry: bool = True,
     keep_all: bool = False,
+    vectors: str | None = None,
 ) -> DocumentFrame:
     """Applies `where` and chooses the columns. The source's rows are otherwise kept, one for one."""
     chosen, title = _with_guesses(source, settings, baskets, carry)
     if keep_all:  # as an earlier run did, though these rows' id may happen to be unique
         chosen = chosen.model_copy(update={"id": settings.id})
     keeps_all = keep_all or (carry and not chosen.id)
-    table = _read(source, chosen, (lambda _: True) if keeps_all else _mentioned(chosen, title))
+    table = _read(
+        source,
+        chosen,
+        (lambda _: True) if keeps_all else _mentioned(chosen, title.name if title else None, vectors),
+    )
     if chosen.id and not settings.id and not _is_unique(table.frame, _find(table, chosen.id, "--id")):
         log.warning("Column %r repeats or has gaps, so it does not identify a row", chosen.id)
         # A column called `id` keeps its name.
@@ -99,7 +105,10 @@ def document_frame(
         quoted(name) if field.path == (name,) else f"{quoted(*field.path)} {quoted(name)}"
         for field, name in carried.items()
     )
-    selected = table.frame.withColumn(kind, content).selectExpr(kind, UNREADABLE, *columns)
+    ours = {kind: content}
+    if vectors:
+        ours[VECTOR] = vector_column(_all_fields(table), vectors, "--vectors")
+    selected = table.frame.withColumns(ours).selectExpr(*ours, UNREADABLE, *columns)
     return DocumentFrame(selected, list(carried.values()), record, table, days)
 
 
@@ -120,9 +129,9 @@ def _with_guesses(
     return settings.model_copy(update=guessed), title
 
 
-def _mentioned(settings: InputSettings, title: Field | None) -> Wanted:
+def _mentioned(settings: InputSettings, *others: str | None) -> Wanted:
     """The columns that a setting names, or that hold a field which it names."""
-    given = (*settings.text, *settings.keep, settings.id, settings.label, settings.time, title and title.name)
+    given = (*settings.text, *settings.keep, settings.id, settings.label, settings.time, *others)
     names, where = [loose(name) for name in given if name], (settings.where or "").lower().replace("``", "`")
 
     def is_mentioned(name: str) -> bool:
@@ -161,10 +170,14 @@ def _fields(table: Table) -> list[Field]:
     return [field for field in fields_of(table.frame.schema) if field.name != UNREADABLE]
 
 
-def _find(table: Table, name: str, flag: str) -> Field:
-    """The message for a wrong name also lists the columns that were not read."""
+def _all_fields(table: Table) -> list[Field]:
+    """So that the message for a wrong name also lists the columns that were not read."""
     unread = fields_of(next(iter(table.columns.values()))) if table.columns else ()
-    return find(dict.fromkeys([*_fields(table), *unread]), name, flag)
+    return list(dict.fromkeys([*_fields(table), *unread]))
+
+
+def _find(table: Table, name: str, flag: str) -> Field:
+    return find(_all_fields(table), name, flag)
 
 
 def _is_unique(frame: DataFrame, id_: Field) -> bool:
@@ -183,7 +196,7 @@ def _carried_names(
     fields = list(dict.fromkeys(field for field in others if field and field != id_))
     top = settings.top if isinstance(settings, AssignmentSettings) else None
     added = assignment_schema(AssignmentSettings.checked({"explain": True, "top": top})).names
-    reserved = ("run_id", "id", *added, TEXT, ITEMS, TIME, RESULT)
+    reserved = ("run_id", "id", *added, TEXT, ITEMS, VECTOR, TIME, RESULT)
     clashing = [field for field in fields if field.name.lower() in reserved]
     free = [field for field in fields if field not in clashing]
     names = distinct_names([field.name for field in free] + [f"input_{field.name}" for field in clashing])

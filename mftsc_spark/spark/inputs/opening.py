@@ -42,6 +42,7 @@ def read_documents(
     baskets: bool = False,
     carry: bool = True,
     keep_all: bool = False,
+    vectors: str | None = None,
 ) -> DocumentFrame:
     """What runs wrote into `out` is never read. Spark's sources may yet turn out to have no rows."""
     tasks = 4 * spark.sparkContext.defaultParallelism  # by default, one for each path that Spark lists
@@ -54,7 +55,9 @@ def read_documents(
             source, found = _open(spark, inputs, settings, out, baskets)
             if items := found.get("item_delimiter"):
                 settings = settings.model_copy(update={"delimiter": items})
-            documents = document_frame(source, settings, baskets=baskets, carry=carry, keep_all=keep_all)
+            documents = document_frame(
+                source, settings, baskets=baskets, carry=carry, keep_all=keep_all, vectors=vectors
+            )
     except (PySparkException, Py4JJavaError) as error:
         if explained := explain_schema_failure(error, ", ".join(inputs[:3])):
             raise explained from error

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from mftsc_spark.clustering.linkage import Merges
-from mftsc_spark.features.matrices import Labels, groups_of, unit_rows
+from mftsc_spark.features.matrices import Labels, groups_of
 from mftsc_spark.topics.guidance.edits import Guidance
 from mftsc_spark.topics.guidance.lessons import Lessons
 from mftsc_spark.topics.name import PERSON, Name
@@ -133,9 +133,7 @@ def _hosts(ids: list[int], sums: Sums, found: TopicTree) -> Labels:
     own |= {node.id: number for number, node in enumerate(found.levels[Level.TOPIC])}
     hosts = np.array([own.get(key, -1) for key in ids], np.intp)
     if len(others := np.flatnonzero(hosts < 0)):
-        hosts[others] = (
-            (sums.tfidf[others] @ unit_rows(found.sums(Level.TOPIC).tfidf).T).toarray().argmax(axis=1)
-        )
+        hosts[others] = sums.points[others].products(found.sums(Level.TOPIC).points.unit()).argmax(axis=1)
     return hosts
 
 

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 import pyarrow as pa
-from scipy.sparse import csr_array, hstack
+from scipy.sparse import hstack
 
 from mftsc_spark.features.documents import Documents
 from mftsc_spark.features.matrices import members, scale_columns, scale_rows
@@ -53,9 +53,9 @@ class Lessons:
             return lessons
 
         new = [Lesson(topic_id=key, examples=examples) for key, examples in texts.items()]
-        vectors = Vectors.of(features_of(new, vocabulary).counts, vocabulary.idf, vocabulary.count_weights)
+        vectors = Vectors.of(features_of(new, vocabulary), vocabulary)
         by_lesson = members(np.repeat(np.arange(len(new)), [len(each.examples) for each in new]))
-        sums = Sums(by_lesson.sum(axis=1), by_lesson @ vectors.weighted_counts, by_lesson @ vectors.tfidf)
+        sums = Sums.of_members(by_lesson, vectors)
         placing = np.flatnonzero(sums.tfidf.sum(axis=1) > 0)  # the others have no word that the model knows
         return Lessons(lessons.each + [new[n] for n in placing], lessons.sums.stacked(sums.take(placing)))
 
@@ -66,10 +66,10 @@ class Lessons:
             classifier.likelihoods,
             np.array([each.head_start for each in self.each], np.float32),
         )
-        own = likelihoods_beside(self.sums.counts, classifier, tree, vocabulary)
+        own = likelihoods_beside(self.sums, classifier, tree, vocabulary)
         offsets = np.concatenate([found.offsets, own.offsets + head_starts])
-        joint = Likelihoods(hstack([found.lifts, own.lifts], format="csr"), offsets, found.weights)
-        return replace(classifier, likelihoods=joint)
+        lifts, directions = hstack([found.lifts, own.lifts], "csr"), np.r_[found.directions, own.directions]
+        return replace(classifier, likelihoods=Likelihoods(lifts, offsets, found.weights, directions))
 
 
 def features_of(lessons: list[Lesson], vocabulary: Vocabulary) -> Features:
@@ -79,11 +79,11 @@ def features_of(lessons: list[Lesson], vocabulary: Vocabulary) -> Features:
 
 
 def likelihoods_beside(
-    counts: csr_array, classifier: Classifier, tree: TopicTree, vocabulary: Vocabulary
+    sums: Sums, classifier: Classifier, tree: TopicTree, vocabulary: Vocabulary
 ) -> Likelihoods:
-    """For classes with these weighted counts, smoothed as the found topics are."""
+    """For classes with these sums, smoothed as the found topics are."""
     weights = classifier.term_weights(vocabulary)
-    counts, found = (scale_columns(each, weights) for each in (counts, tree.sums(Level.TOPIC).counts))
+    counts, found = (scale_columns(each, weights) for each in (sums.counts, tree.sums(Level.TOPIC).counts))
     least = LEAST_MASS * found.sum() / found.shape[0]
     counts = scale_rows(counts, (least / counts.sum(axis=1).clip(1e-6)).clip(1))
-    return Likelihoods.of(counts, classifier.likelihoods.weights, among=found)
+    return Likelihoods.of(counts, sums.embeddings, classifier.likelihoods.weights, among=found)

@@ -5,9 +5,9 @@ from itertools import pairwise
 from typing import Self
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from mftsc_spark.features.matrices import Floats, Labels, groups_of, unit_rows
+from mftsc_spark.features.matrices import Floats, Labels, groups_of
+from mftsc_spark.features.points import Points
 from mftsc_spark.topics.belonging import Centroids
 from mftsc_spark.topics.guidance.correction import Correction
 from mftsc_spark.topics.tree import Level
@@ -34,7 +34,7 @@ class Routes:
         leaves, taught = found.ids(Level.SUBTOPIC).tolist(), correction.guidance.taught_ids
         subtopics = [numbers.get(correction.places[key] or (-1, -1), -1) for key in leaves]
         # Found subtopics, then lessons, then the corrected subtopics.
-        vectors = unit_rows(found.leaf_sums.stacked(lessons.sums).stacked(tree.leaf_sums).tfidf)
+        points = found.leaf_sums.stacked(lessons.sums).stacked(tree.leaf_sums).points.unit()
         rows = [each.tolist() for each in groups_of(found.parents(Level.SUBTOPIC), len(found.merges) + 1)]
         first, k = len(leaves) + len(lessons.each), len(rows)
         for key in taught:
@@ -51,7 +51,9 @@ class Routes:
             rows.append([*(first + n for n in parts), *(len(leaves) + n for n in own)] or [0])
             subtopics += parts
             for lesson in own:
-                nearest = (vectors[[first + n for n in parts]] @ vectors[[len(leaves) + lesson]].T).toarray()
+                nearest = points[first + np.array(parts, int)].products(
+                    points[np.array([len(leaves) + lesson])]
+                )
                 subtopics.append(numbers.get(place, parts[nearest.argmax()]) if place else -1)
             subtopics += [-1] * (not parts and not own)
 
@@ -60,7 +62,7 @@ class Routes:
         topic = np.append(tree.parents(Level.SUBTOPIC), -1)[subtopic]
         whole = [topic[a] if (topic[a:b] == topic[a]).all() else SEVERAL for a, b in pairwise(starts)]
         destinations = np.array([*range(k), *(k + taught.index(each.topic_id) for each in lessons.each), -1])
-        centroids = Centroids(vectors[np.concatenate(rows)], starts)
+        centroids = Centroids(points[np.concatenate(rows)], starts)
         return cls(centroids, destinations, np.array([*whole, -1])[destinations], topic, subtopic, k)
 
     @property
@@ -70,14 +72,14 @@ class Routes:
         labels = np.where(topics == SEVERAL, SEVERAL - np.arange(len(topics)), topics)
         return labels if len(np.unique(labels)) < len(labels) else None
 
-    def nearest(self, vectors: csr_array, classes: Labels, pinned: Labels | int) -> tuple[Labels, Floats]:
+    def nearest(self, points: Points, classes: Labels, pinned: Labels | int) -> tuple[Labels, Floats]:
         """Each document's centroid, and its cosine. `pinned` has a place among the taught ids, or -1."""
         destinations = np.where(pinned >= 0, self.first_taught + pinned, self.destination_of_class[classes])
-        return self.centroids.nearest(vectors, destinations)
+        return self.centroids.nearest(points, destinations)
 
-    def topics(self, vectors: csr_array, classes: Labels) -> Labels:
+    def topics(self, points: Points, classes: Labels) -> Labels:
         """Where each document would go if it had that class."""
         topics = self.topic_of_class[classes]
         if len(rows := np.flatnonzero(topics == SEVERAL)):
-            topics[rows] = self.topic_of_centroid[self.centroids.nearest(vectors[rows], classes[rows])[0]]
+            topics[rows] = self.topic_of_centroid[self.centroids.nearest(points[rows], classes[rows])[0]]
         return topics

@@ -81,25 +81,23 @@ class _Growth:
         self._lengths = (training.features.counts @ classifier.likelihoods.weights).clip(1e-6)
 
         weights, features = classifier.term_weights(vocabulary), features_of(lessons.each, vocabulary)
-        examples = Vectors.of(features.counts, vocabulary.idf, vocabulary.count_weights).reweighted(weights)
-        self._vectors, self._examples = training.vectors.reweighted(weights).tfidf, examples.tfidf
+        examples = Vectors.of(features, vocabulary).reweighted(weights)
+        self._points, self._examples = training.vectors.reweighted(weights).points, examples.points
         self._homes = classifier.classify(features).cluster
         self._lesson_of = np.repeat(
             np.arange(len(lessons.each)), [len(each.examples) for each in lessons.each]
         )
-        self._nearness = members(self._lesson_of) @ self._examples @ self._vectors.T
+        self._nearness = csr_array(
+            self._points.products(self._examples.summed(members(self._lesson_of))).T.clip(0)
+        )
 
     def grown(self, seeds: NDArray[np.integer], fewest: NDArray[np.integer]) -> tuple[Labels, Floats]:
         """Each document's lesson or -1, and the head starts that give each lesson its `fewest`."""
         training, numbers = self._training, np.arange(len(seeds))
-        drawn, terms = binary(strongest(self._nearness, seeds)), np.arange(len(training.vocabulary.terms))
+        drawn = binary(strongest(self._nearness, seeds))
         for _ in range(ROUNDS):
-            own = likelihoods_beside(
-                self.sums(drawn).counts, self._classifier, self._tree, training.vocabulary
-            )
-            leads = (training.features.counts @ own.table(terms) - self._to_beat[:, None]) / self._lengths[
-                :, None
-            ]
+            own = likelihoods_beside(self.sums(drawn), self._classifier, self._tree, training.vocabulary)
+            leads = (own.scores(training.features) - self._to_beat[:, None]) / self._lengths[:, None]
             needed = [-np.partition(leads[:, n], -fewest[n])[-fewest[n]] if fewest[n] else 0 for n in numbers]
             head_starts = np.maximum(needed, HEAD_START, dtype=np.float32)
             leads += head_starts
@@ -109,11 +107,11 @@ class _Growth:
 
     def sums(self, drawn: csr_array) -> Sums:
         """`drawn` is (lessons, documents)."""
-        examples, vectors = self._lessons.sums, self._training.vectors
-        counts = drawn @ vectors.weighted_counts
-        weights = (EXAMPLE_WEIGHT * counts.sum(axis=1) / examples.counts.sum(axis=1)).clip(1)
-        tfidf = strongest(drawn @ vectors.tfidf + examples.tfidf, CENTROID_TERMS)
-        return Sums(drawn.sum(axis=1), counts + scale_rows(examples.counts, weights), tfidf)
+        examples, sums = self._lessons.sums, Sums.of_members(drawn, self._training.vectors)
+        weights = (EXAMPLE_WEIGHT * sums.counts.sum(axis=1) / examples.counts.sum(axis=1)).clip(1)
+        counts = sums.counts + scale_rows(examples.counts, weights)
+        tfidf = strongest(sums.tfidf + examples.tfidf, CENTROID_TERMS)
+        return Sums(sums.sizes, counts, tfidf, sums.embeddings + examples.embeddings)
 
     def suggested_size(self, lesson: int, most: float) -> int:
         """An example that is left out ranks, by its nearness to the others, about halfway down its topic.
@@ -121,16 +119,16 @@ class _Growth:
         At most the share `most` of the found topic that has most of the examples, and 0 if none has.
         """
         rows = np.flatnonzero(self._lesson_of == lesson)
-        homes, examples = np.bincount(self._homes[rows] + 1)[1:], self._examples[rows]
+        homes, examples = np.bincount(self._homes[rows] + 1)[1:], self._examples.tfidf[rows]
         if 2 * homes.max(initial=0) <= len(rows):
             return 0
         if len(rows) == 1:  # such as a name: the documents that hold most of it
-            size = (binary(self._vectors) @ examples.power(2).T >= 0.5).sum()
+            size = (binary(self._points.tfidf) @ examples.power(2).T >= 0.5).sum()
         else:
             left_out = examples[:MOST_LEFT_OUT].toarray()
             others = examples.sum(axis=0) - left_out
             own = (left_out * others).sum(axis=1)
-            size = 2 * np.median((self._vectors @ others.T > own).sum(axis=0) * (own > 1e-6))
+            size = 2 * np.median((self._points.tfidf @ others.T > own).sum(axis=0) * (own > 1e-6))
         return int(min(size, most * self._sizes[homes.argmax()]))
 
 
