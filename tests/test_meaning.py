@@ -122,7 +122,7 @@ def test_a_rows_own_vector_places_it_and_a_bad_one_is_unreadable(fitted, synonym
         fitted(texts, k=4).model.assign(texts, vectors=vectors)
 
 
-@pytest.mark.parametrize("dimensions", [4, 100])
+@pytest.mark.parametrize("dimensions", [2, 8, 100])
 def test_noise_earns_no_weight_and_changes_nothing(fitted, synthetic, dimensions):
     texts, _ = synthetic.corpus(dict.fromkeys("abcde", 80), length=8)
     noise = np.random.default_rng(0).normal(size=(len(texts), dimensions))

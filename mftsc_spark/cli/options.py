@@ -31,6 +31,8 @@ _FIRST = (
     "language",
     "stop_words",
     "topics",
+    "encoder",
+    "vectors",
 )
 
 
@@ -107,6 +109,8 @@ def _read_config(path: Path, kind: type[Settings]) -> dict[str, object]:
         values["stop_words"] = _read_words(path.parent / values["stop_words"])
     if isinstance(values.get("topics"), str) and "://" not in values["topics"]:
         values["topics"] = str(path.parent / values["topics"])
+    if isinstance(values.get("encoder"), str) and (folder := path.parent / values["encoder"]).is_dir():
+        values["encoder"] = str(folder)
     if isinstance(values.get("conf"), dict):
         values["conf"] = list(_spark_pairs(path, values["conf"]))
     return values | {

@@ -36,7 +36,7 @@ def earned_weight(vectors: Vectors, initial: Labels, k: int, seed: int) -> float
             subsample = subsample_for(weighted, k, seed, fit)
             fine = renumber(subsample.fine_clusters(initial)[subsample.rows])
             labels = renumber(subsample.extended(merge_down(subsample.vectors.points, fine, k)))
-            return words * information(tried, labels) - np.log(_scatter(vectors.embeddings, labels))
+            return words * information(tried, labels) + _explained(vectors.embeddings, labels)
 
         return float(np.mean(side_by_side(of_fit, PILOTS)))
 
@@ -44,7 +44,9 @@ def earned_weight(vectors: Vectors, initial: Labels, k: int, seed: int) -> float
     return next((weight for weight in WEIGHTS if worth(weight) > to_beat), 0)
 
 
-def _scatter(embeddings: Floats, labels: Labels) -> float:
-    """The mean squared distance to a cluster's mean."""
-    means = members(labels) @ embeddings / np.bincount(labels)[:, None]
-    return max(float(squares(embeddings - means[labels]).mean()), 1e-3)
+def _explained(embeddings: Floats, labels: Labels) -> float:
+    """Minus the log of the scatter about the clusters' means; at least what they could make of pure noise."""
+    sizes = np.bincount(labels)
+    means = members(labels) @ embeddings / sizes[:, None]
+    scatter = max(float(squares(embeddings - means[labels]).mean()), 1e-3)
+    return max(-np.log(scatter), 2 * np.log(len(sizes)) / max(embeddings.shape[1] - 1, 1))

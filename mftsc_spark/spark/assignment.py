@@ -15,8 +15,8 @@ from pyspark.sql.pandas.types import from_arrow_schema
 from mftsc_spark.alerts.night import Night
 from mftsc_spark.features.documents import VECTORS, Status
 from mftsc_spark.settings.assignment_settings import AssignmentSettings
-from mftsc_spark.spark.batches import pooled_columns
-from mftsc_spark.spark.columns import IS_NEW, RESULT, TEXT, UNREADABLE, VECTOR
+from mftsc_spark.spark.batches import pooled_columns, row_by_row
+from mftsc_spark.spark.columns import IS_NEW, RESULT, STATUS, TEXT, UNREADABLE, VECTOR
 from mftsc_spark.text.tokenizer import TokenizedTexts
 from mftsc_spark.topics.predictor import Prediction, Predictor, assignment_schema
 
@@ -50,6 +50,8 @@ def with_assignments(
     predictor.vocabulary.tokenizer.require_segmenters()  # here too, so that the message is not a task's
     status = F.when(unreadable, int(Status.UNREADABLE))
     status = status.when(F.octet_length(text) > predictor.max_bytes, int(Status.TOO_LARGE))
+    if '"udt"' in frame.schema.json():
+        frame, status = frame.withColumn(STATUS, row_by_row(status)), F.col(STATUS)
     schema = from_arrow_schema(assignment_schema(settings))
     result = F.pandas_udf(assign, schema)(  # type: ignore[call-overload]
         F.when(status.isNull(), text.cast("binary")),  # as bytes, invalid UTF-8 cannot fail the task
@@ -58,7 +60,7 @@ def with_assignments(
         *[vector] * bool(predictor.dimensions),
     )
     fields = (F.col(RESULT)[name].alias(prefix + name) for name in schema.names)
-    return frame.select("*", result.alias(RESULT)).select("*", *fields).drop(RESULT)
+    return frame.select("*", result.alias(RESULT)).select("*", *fields).drop(RESULT, STATUS)
 
 
 def write_assignments(

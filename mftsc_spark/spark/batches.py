@@ -5,8 +5,18 @@ from collections.abc import Iterable, Iterator
 
 import pandas as pd
 import pyarrow as pa
+from pyspark.sql import Column
+from pyspark.sql import functions as F
 
 POOLED_BYTES = 16_000_000
+
+
+def row_by_row(column: Column) -> Column:
+    """The same values, in a step that Spark cannot merge with the next.
+
+    Spark 4.3 fails when a pandas UDF comes straight after a columnar scan that has an MLlib vector.
+    """
+    return F.when(F.spark_partition_id() >= 0, column)
 
 
 def pooled(batches: Iterable[pa.RecordBatch], enough_rows: float = math.inf) -> Iterator[pa.RecordBatch]:

@@ -60,11 +60,15 @@ def test_the_estimator_takes_arrays_mllib_vectors_or_a_function(spark, write, sy
     texts, subjects = synonyms.corpus()
     arrays = spark.read.parquet(*write("rows", texts))
     mllib = arrays.withColumn("embedding", F.when(F.isnotnull("embedding"), array_to_vector("embedding")))
+    mllib.write.parquet(stored := str(tmp_path / "mllib"))
+    mllib = spark.read.parquet(stored)
     estimator = TermSetClustering(k=4, vectors="embedding")
     model = estimator.fit(arrays)
     estimator.fit(mllib.repartition(3)).save(str(tmp_path / "model"))
     other = TermSetClusteringModel.load(str(tmp_path / "model"))
     assert_df_equality(model.transform(arrays).drop("embedding"), other.transform(mllib).drop("embedding"))
+    run = cluster(spark, [stored], ClusterSettings(out=str(tmp_path / "out"), k=4, vectors="embedding"))
+    assert [topic.name for topic in run.topics] == [topic["name"] for topic in model.clusters]
     with pytest.raises(UserError, match="no such column"):
         model.transform(arrays.drop("embedding"))
     with pytest.raises(UserError, match="holds bigint"):

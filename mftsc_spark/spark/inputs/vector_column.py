@@ -8,6 +8,7 @@ from pyspark.sql.types import ArrayType, NumericType
 
 from mftsc_spark.errors import UserError
 from mftsc_spark.features.documents import MOST_DIMENSIONS
+from mftsc_spark.spark.batches import row_by_row
 from mftsc_spark.spark.columns import VECTOR
 from mftsc_spark.spark.inputs.fields import Field, find
 
@@ -24,7 +25,7 @@ def vector_column(fields: Iterable[Field], name: str, flag: str) -> Column:
     if kind.simpleString() == "vector":
         from pyspark.ml.functions import vector_to_array  # pyspark.ml is slow to import
 
-        return F.when(field.column.isNotNull(), vector_to_array(field.column, "float32"))
+        return row_by_row(F.when(field.column.isNotNull(), vector_to_array(field.column, "float32")))
     if isinstance(kind, ArrayType) and isinstance(kind.elementType, NumericType):
         return field.column.cast("array<float>")
     raise UserError(
