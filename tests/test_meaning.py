@@ -113,6 +113,9 @@ def test_a_rows_own_vector_places_it_and_a_bad_one_is_unreadable(fitted, synonym
     known = model.assign(texts[:50], vectors=vectors[:50])
     assert agreement(*([row.cluster_id for row in rows] for rows in (unknown, known))) > 0.95
 
+    (row,) = model.assign(["zzz"], explain=True, top=2, vectors=[good])
+    assert (row.matched_terms, row.topics) == ([], [{"cluster_id": known[0].cluster_id, "share": 1}])
+
     bad = [None, [], good[1:], [*good, 1], [np.nan, *good[1:]], [np.inf, *good[1:]], [0] * len(good)]
     rows = model.assign([texts[0]] * len(bad) + ["", texts[0]], vectors=[*bad, None, good])
     assert [row.status for row in rows] == ["unreadable"] * len(bad) + ["empty", "assigned"]

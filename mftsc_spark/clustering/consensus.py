@@ -6,8 +6,9 @@ import numpy as np
 from scipy.sparse import hstack
 
 from mftsc_spark.clustering.linkage import average_linkage
-from mftsc_spark.clustering.pilot import MOST_FINE
-from mftsc_spark.features.matrices import Labels, cluster_sums, members, renumber, unit_rows
+from mftsc_spark.clustering.pilot import MOST_FINE, nearest
+from mftsc_spark.features.matrices import Labels, cluster_sums, members, unit_rows
+from mftsc_spark.features.points import Points
 
 # Linkage on every document would be slow, so it starts from this many groups for each cluster, and more.
 GROUPS_PER_CLUSTER, MORE_GROUPS = 6, 40
@@ -21,6 +22,6 @@ def consensus(clusterings: Sequence[Labels], weights: Sequence[float], k: int, s
     memberships = unit_rows(hstack(parts, format="csr"))
     count = min(GROUPS_PER_CLUSTER * k + MORE_GROUPS, k + MOST_FINE)
     seeds = memberships[np.random.default_rng(seed).permutation(memberships.shape[0])[:count]]
-    groups = renumber((memberships @ seeds.T.tocsr()).toarray().argmax(axis=1))
+    groups = nearest(Points.of_words(memberships), Points.of_words(seeds))
     sums = cluster_sums(memberships, groups)
     return average_linkage((sums.T @ sums).astype(float), np.bincount(groups).astype(float)).cut(k)[groups]

@@ -60,9 +60,8 @@ class Gram:
     def of(cls, points: Points, labels: Labels, count: int | None = None) -> "Gram":
         """As if each point had unit length."""
         sums, dense = cluster_sums(points.tfidf, labels, count), members(labels, count) @ points.embeddings
-        products = plus_products(sums.T @ sums, dense, dense) / (
-            1 + squares(points.embeddings).max(initial=0)
-        )
+        square = 1 + squares(points.embeddings).max(initial=0)
+        products = plus_products(sums.T @ sums, dense, dense) / square
         return cls(products.astype(float), np.bincount(labels, minlength=len(dense)).clip(1).astype(float))
 
     def by_cohesion(self) -> Linkage:

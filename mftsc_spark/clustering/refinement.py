@@ -82,10 +82,8 @@ class Refinement:
     def piloted(
         cls, training: TrainingSet, initial: Labels, settings: ClusteringSettings, stages: Stages
     ) -> Self:
-        vectors, initial = (
-            smoothed(training.vectors).take(training.repeats),
-            renumber(initial)[training.repeats],
-        )
+        vectors = smoothed(training.vectors).take(training.repeats)
+        initial = renumber(initial)[training.repeats]
         vectors = vectors.reweighted(by_support(vectors.weighted_counts))
 
         def pilot_run(fit: int) -> Labels:

@@ -41,7 +41,7 @@ def earned_weight(vectors: Vectors, initial: Labels, k: int, seed: int) -> float
         return float(np.mean(side_by_side(of_fit, PILOTS)))
 
     to_beat = worth(0) + CLEAR_GAIN
-    return next((weight for weight in WEIGHTS if worth(weight) > to_beat), 0)
+    return next((weight for weight in WEIGHTS if worth(weight) > to_beat), 0.0)
 
 
 def _explained(embeddings: Floats, labels: Labels) -> float:

@@ -14,10 +14,10 @@ from mftsc_spark.features.points import directions, squares
 from mftsc_spark.features.training import TrainingSet
 from mftsc_spark.text.privacy import with_placeholders
 
-COMPONENTS = 64  # more add detail that is not subject
+COMPONENTS, AXES_STEPS = 64, 12  # more components add detail that is not subject
 UNUSUAL = 0.1  # of the vectors, which lie furthest off the components
 RIDGE, RIDGE_STEPS = 0.5, 20
-OPENING_LETTERS = 240  # many short passages tell words apart better than a few long ones, and cost less
+OPENING_LETTERS = 240  # so that long texts do not spend the budget on a few documents
 BYTES_PER_TOKEN, MARKS_PER_TEXT = 4, 2  # an estimate that needs no encoder's own tokenizer
 SPARE = 3  # times the texts that would fill the budget are cleaned, since that shortens them
 MOST_LEARNED_FROM = 10_000  # documents that bring vectors
@@ -58,7 +58,7 @@ def _distilled(
     vectors = directions(vectors)
     mean = vectors.mean(axis=0)
     centred = vectors - mean
-    axes = np.linalg.eigh(centred.T @ centred).eigenvectors[:, ::-1][:, :COMPONENTS]
+    axes = _principal_axes(centred)
     axes = axes / np.quantile(squares(directions(centred) @ axes), UNUSUAL).clip(1e-6) ** 0.5
     # Stop words count in full: "not" and "why" are part of what a short text means.
     idf = inverse_frequencies(training.features.counts)
@@ -68,6 +68,14 @@ def _distilled(
     term_vectors[terms] = idf[terms, None] * _ridge(tfidf, centred @ axes)
     record = EmbeddingRecord(encoder=encoder, vectors=column, dimensions=len(mean), weight=1)
     return Embedder(record, mean, axes, term_vectors)
+
+
+def _principal_axes(centred: Floats) -> Floats:
+    """By subspace iteration, since a whole decomposition takes the cube of the dimensions."""
+    axes = np.random.default_rng(0).standard_normal((centred.shape[1], COMPONENTS), np.float32)
+    for _ in range(AXES_STEPS):
+        axes = np.linalg.qr(centred.T @ (centred @ axes)).Q
+    return axes
 
 
 def _ridge(inputs: csr_array, targets: Floats) -> Floats:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from mftsc_spark.features.matrices import Floats, Labels, with_values
-from mftsc_spark.features.points import directions, squares
+from mftsc_spark.features.points import directions, precise, squares
 from mftsc_spark.records import Record
 
 
@@ -42,7 +42,7 @@ class Embedder:
 
     def _projected(self, vectors: Floats) -> Floats:
         """A vector about something else lies mostly off the axes. It comes out short, and so near nothing."""
-        projected = directions(directions(vectors) - self.mean) @ self.axes
+        projected = directions(directions(vectors) - self.mean) @ precise(self.axes)
         return directions(projected) * squares(projected).clip(max=1)[:, None]
 
     def weighing(self, weight: float) -> Self:

@@ -48,9 +48,8 @@ class Points:
 
     def products(self, others: Self) -> Floats:
         """(points, others), dense."""
-        return plus_products(
-            (self.tfidf @ others.tfidf.T.tocsr()).toarray(), self.embeddings, others.embeddings
-        )
+        by_words = (self.tfidf @ others.tfidf.T.tocsr()).toarray()
+        return plus_products(by_words, self.embeddings, others.embeddings)
 
 
 def no_embeddings(rows: int) -> Floats:
@@ -64,6 +63,11 @@ def squares(embeddings: Floats) -> Floats:
 def directions(embeddings: Floats) -> Floats:
     """Rows of unit length; one of zeros stays so."""
     return embeddings / np.sqrt(squares(embeddings)).clip(1e-12)[:, None]
+
+
+def precise(embeddings: Floats) -> Floats:
+    """For a product that assigns rows. In single precision, its rounding would depend on the batch's size."""
+    return embeddings.astype(float)
 
 
 def plus_products(scores: Floats, embeddings: Floats, others: Floats) -> Floats:

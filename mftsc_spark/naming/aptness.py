@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mftsc_spark.features.matrices import Floats, Labels
 from mftsc_spark.features.points import directions, no_embeddings
@@ -27,7 +28,7 @@ class Aptness:
             return cls(vocabulary.embedder.term_vectors[columns], texts)
         return cls(no_embeddings(len(columns)), texts)
 
-    def centre(self, texts: Labels, weights: np.ndarray) -> Floats:
+    def centre(self, texts: Labels, weights: NDArray[np.float64]) -> Floats:
         return weights.astype(np.float32) @ self.texts[texts]
 
     def factor(self, terms: list[int], centre: Floats) -> float:

@@ -13,7 +13,7 @@ from mftsc_spark.features.matrices import (
     groups_of,
     row_sums,
 )
-from mftsc_spark.features.points import Points, plus_products
+from mftsc_spark.features.points import Points, plus_products, precise
 from mftsc_spark.features.training import TrainingSet
 from mftsc_spark.features.vectors import tfidf_with_unknowns
 from mftsc_spark.features.vocabulary import Vocabulary
@@ -41,7 +41,7 @@ class Centroids:
                 first, end = self.starts[number : number + 2]
                 own, centroids = points[rows], self.points[first:end]
                 cosines = own.tfidf @ centroids.tfidf.T.toarray(order="C")
-                plus_products(cosines, own.embeddings, centroids.embeddings)
+                plus_products(cosines, own.embeddings, precise(centroids.embeddings))
                 subtopic[rows], cosine[rows] = first + cosines.argmax(axis=1), cosines.max(axis=1)
         return subtopic, cosine
 
@@ -85,10 +85,11 @@ def calibrate(training: TrainingSet, tree: TopicTree, subtopic: Labels) -> tuple
     columns = np.where(is_rare[counts.indices], 0, counts.indices)
     unseen = csr_array((counts.data, columns, counts.indptr), counts.shape)
     known = tfidf_with_unknowns(unseen, vocabulary.idf)
-    by_words = row_sums(tfidf, tfidf.data * others) * np.sqrt(row_sums(known, known.data**2))
-    by_embeddings = (own.embeddings * (sums.embeddings[subtopic] - own.embeddings)).sum(axis=1)
-    closeness = (by_words + by_embeddings).clip(0) / sums.lengths[subtopic]
-    closeness *= familiarity(unseen, vocabulary, FAMILIARITY)
+    lengths, familiar = sums.lengths[subtopic], familiarity(unseen, vocabulary, FAMILIARITY)
+    by_words = row_sums(tfidf, tfidf.data * others) / lengths
+    by_words *= np.sqrt(row_sums(known, known.data**2)) * familiar
+    by_embeddings = (own.embeddings * (sums.embeddings[subtopic] - own.embeddings)).sum(axis=1) / lengths
+    closeness = (by_words + by_embeddings * familiar).clip(0)
 
     no_topic, poor, sure = (
         float(min(np.quantile(closeness, share), part * np.median(closeness)))

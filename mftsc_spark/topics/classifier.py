@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from mftsc_spark.clustering.smoothing import PRIOR, Smoothing, background_of, pulls_of
 from mftsc_spark.features.matrices import Floats, Labels, entry_rows, members, used_columns, with_values
-from mftsc_spark.features.points import directions, plus_products
+from mftsc_spark.features.points import directions, plus_products, precise
 from mftsc_spark.features.training import TrainingSet
 from mftsc_spark.features.vectors import Vectors
 from mftsc_spark.features.vocabulary import Features, Vocabulary
@@ -39,7 +39,7 @@ class Likelihoods:
         """(documents, clusters): log-likelihoods."""
         terms, counts = used_columns(features.counts)
         pulls = pulls_of(features.embeddings, (counts @ self.weights[terms]).clip(1))
-        return plus_products(counts @ self.table(terms), pulls, self.directions)
+        return plus_products(counts @ self.table(terms), pulls, precise(self.directions))
 
     def take(self, clusters: Labels) -> Self:
         return type(self)(
