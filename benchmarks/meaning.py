@@ -104,7 +104,6 @@ def results(model: SentenceTransformer, corpus: Path, scratch: Path) -> list[lis
     return [
         ours(rows, scratch, k),
         ours(rows, scratch, k, lambda: once.seconds, encoder=once),
-        ours(rows.assign(vector=list(vectors)), scratch, k, lambda: encoding, vectors="vector"),
         [clocked(lambda each=each: k_means(vectors, each), encoding) for each in (k, None)],
         bertopic(texts, vectors, k, encoding),
         [clocked(lambda each=each: evoc(vectors, each), encoding) for each in (k, None)],
@@ -119,7 +118,7 @@ if __name__ == "__main__":
     arguments, encoder, table = parser.parse_args(), SentenceTransformer(ENCODER), []
     arguments.scratch.mkdir(parents=True, exist_ok=True)
 
-    print_header("Corpus", "k", "Ours", "`--encoder`", "`--vectors`", "k-means", "BERTopic", "EVoC")
+    print_header("Corpus", "k", "Ours", "`--encoder`", "k-means", "BERTopic", "EVoC")
     for path in corpora(arguments.folder, arguments.names):
         labels = read(path)[1]
         found = zip(*results(encoder, path, arguments.scratch), strict=True)
