@@ -114,6 +114,7 @@ def test_missing_java_gets_one_line(tmp_path):
     assert done.stderr.startswith("Error: Spark needs Java 17") and done.stderr.count("\n") == 1
 
 
+@pytest.mark.processes
 def test_the_first_example_runs_quietly(tmp_path, request):
     tickets = request.config.rootpath / "examples/tickets.csv"
     command = [sys.executable, "-m", "mftsc_spark", "cluster", tickets, "--time", "opened", "--out", "out"]

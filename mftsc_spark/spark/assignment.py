@@ -55,7 +55,7 @@ def with_assignments(
     schema = from_arrow_schema(assignment_schema(settings))
     result = F.pandas_udf(assign, schema)(  # type: ignore[call-overload]
         F.when(status.isNull(), text.cast("binary")),  # as bytes, invalid UTF-8 cannot fail the task
-        status.otherwise(int(Status.ASSIGNED)),
+        F.coalesce(status, F.lit(int(Status.ASSIGNED))),
         F.col(IS_NEW) if night else F.lit(False),
         *[vector] * bool(predictor.dimensions),
     )

@@ -137,7 +137,7 @@ def test_input_that_cannot_be_split_is_read_once_and_assigned_alike(
     frame = spark.createDataFrame(rows, "id int, text string").coalesce(1).withColumn("text", counted("text"))
     documents = document_frame(FrameSource(frame), ClusterSettings(out="-", id="id"))
     documents = replace(documents, table=replace(documents.table, spread_to=2, worth_caching=True))
-    monkeypatch.setattr("mftsc_spark.commands.cluster.read_documents", lambda *_, out: documents)
+    monkeypatch.setattr("mftsc_spark.commands.cluster.read_documents", lambda *_, **__: documents)
     try:
         run(["anything"], k=3, run_id="a")
     finally:
@@ -170,6 +170,7 @@ def test_without_an_id_every_column_comes_through_intact(run, write, tmp_path):
     assert table["input_status"].to_pylist() == ["open"] * 3
 
 
+@pytest.mark.processes
 def test_order_files_hash_seed_and_labels_change_nothing(run, write, synthetic, tmp_path):
     texts, topics = synthetic.corpus(dict.fromkeys("abc", 400), own=0.15)
     texts, topics = texts + texts[:1] * 200, topics + topics[:1] * 200

@@ -1,6 +1,9 @@
 """The main job, for CI to run on each supported version of Spark."""
 
 import pyspark
+import pytest
+
+pytestmark = pytest.mark.processes
 
 
 def test_the_job_finds_the_topics_under_spark_submit(first_night, latest):
