@@ -73,7 +73,8 @@ class Classifier:
 
     def classify(self, features: Features, allies: Labels | None = None) -> Classification:
         """Clusters with one label in `allies` are not each other's runners-up."""
-        scores, length = self.likelihoods.scores(features), features.counts @ self.is_known
+        scores = self.likelihoods.scores(features)
+        length = (features.counts @ self.is_known).astype(np.float32)
         has_evidence = (length > 0) | features.embeddings.any(axis=1)
         rows, cluster = np.arange(len(scores)), self.choose(scores, features)
         best = scores[rows, cluster]
