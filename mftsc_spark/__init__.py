@@ -11,6 +11,7 @@ _HOMES = {
     "TermSetClusteringModel": "spark.estimator",
     "mine_term_sets": "spark.set_mining",
     "TopicModel": "model",
+    "PlatformError": "errors",
     "UserError": "errors",
 }
 __all__ = list(_HOMES)

@@ -8,7 +8,7 @@ from typing import Self
 
 from pydantic import TypeAdapter, ValidationError
 
-from mftsc_spark.errors import UserError
+from mftsc_spark.errors import UserError, os_failure
 from mftsc_spark.model_format import LATEST, METADATA_FILES, Reader, StoredModel, parse_latest
 from mftsc_spark.records import Record
 from mftsc_spark.report.record import Lineage
@@ -16,12 +16,12 @@ from mftsc_spark.topics.guidance.edits import Edit, Guidance
 from mftsc_spark.topics.guidance.toml_file import TOPICS_FILE, TopicsFile
 
 NAMES_FILE = "names.json"  # where format 1 kept people's names, by lineage and id
-INDEX = "_history.json"
+HISTORY = "_history"
 RESTORE = "Restore it from a copy, repeat that run, or run `mftsc cluster --fresh` with a new --run-id."
 
 
-class IndexHead(Record):
-    """What readers need of the folder's index of runs."""
+class SnapshotHead(Record):
+    """What readers need of the folder's history."""
 
     latest: str | None = None
     next_ids: dict[str, int] = {}  # by lineage
@@ -45,10 +45,10 @@ class Folder:
         try:
             return cls(path, read, parse_latest(data, f"{path}/{LATEST}"))
         except UserError:
-            index = _index(read)
-            if data and not index:
+            snapshot = _newest_snapshot(read)
+            if data and not snapshot:
                 raise
-            return cls(path, read, index.latest if index else None)
+            return cls(path, read, snapshot.latest if snapshot else None)
 
     @cached_property
     def model(self) -> StoredModel:
@@ -91,8 +91,8 @@ class Folder:
 
     def next_id(self, least: int) -> int:
         """A backfill may have given out ids that the latest run knows nothing of."""
-        if index := _index(self.read):
-            return max([least, *index.next_ids.values()])
+        if snapshot := _newest_snapshot(self.read):
+            return max([least, *snapshot.next_ids.values()])
         return max([least, *(lineage.next_cluster_id for lineage in self._lineages("*"))])
 
     def _lineages(self, runs: str) -> list[Lineage]:
@@ -122,7 +122,7 @@ def parsed[R: Record](data: bytes | None, kind: type[R]) -> R | None:
     """None if the file is missing or damaged."""
     try:
         return kind.model_validate(json.loads(data or b""))  # pydantic's parser refuses a deep tree
-    except ValueError:
+    except (ValueError, RecursionError):
         return None
 
 
@@ -131,9 +131,12 @@ def lineage_in(run_json: bytes | None) -> Lineage | None:
     return record.lineage if record else None
 
 
-def _index(read: Reader) -> IndexHead | None:
-    return parsed(b"".join(read(INDEX)), IndexHead)
+def _newest_snapshot(read: Reader) -> SnapshotHead | None:
+    return next(filter(None, (parsed(data, SnapshotHead) for data in reversed(read(f"{HISTORY}/*")))), None)
 
 
 def read_local(folder: Path, pattern: str) -> list[bytes]:
-    return [file.read_bytes() for file in sorted(folder.glob(pattern))]
+    try:
+        return [file.read_bytes() for file in sorted(folder.glob(pattern))]
+    except OSError as error:
+        raise os_failure(error, f"read {error.filename}") from error

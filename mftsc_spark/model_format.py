@@ -94,7 +94,7 @@ class StoredModel:
 
 def parse_latest(data: bytes, uri: str) -> str:
     """The name of the latest run's folder."""
-    with suppress(ValueError):
+    with suppress(ValueError, RecursionError):
         match json.loads(data):
             case {"run": str(name)} if re.fullmatch(r"\w[\w.+~-]*", name):
                 return name

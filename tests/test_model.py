@@ -101,7 +101,15 @@ def test_a_damaged_or_newer_model_is_refused(model, tmp_path, part, damage, mess
 
 @pytest.mark.parametrize(
     ("latest", "message"),
-    [("{", "does not name a run"), ('{"run": "../x"}', "does not name a run"), ("", "holds no model")],
+    [
+        ("{", "does not name a run"),
+        ('{"run": "../x"}', "does not name a run"),
+        ("", "holds no model"),
+        ("[" * 100_000, "does not name a run"),
+        ('{"run": "gone"}', "holds no model"),
+        ("\0\0", "does not name a run"),
+    ],
+    ids=["cut", "outside", "empty", "deep", "gone", "zeros"],
 )
 def test_a_damaged_output_folder_is_refused(tmp_path, latest, message):
     (tmp_path / "latest.json").write_text(latest)

@@ -22,6 +22,7 @@ class Night:
     new: Sketch
     older: Sketch  # the rows of the input that are not new
     subtopics: Counter[int]  # the new rows of each, by its number
+    rows: int = 0  # all that were read, with or without text
 
     @classmethod
     def none(cls) -> Self:
@@ -38,7 +39,12 @@ class Night:
         return np.array([self.subtopics[number] for number in range(count)], float)
 
     def __add__(self, other: Self) -> Self:
-        return type(self)(self.new + other.new, self.older + other.older, self.subtopics + other.subtopics)
+        return type(self)(
+            self.new + other.new,
+            self.older + other.older,
+            self.subtopics + other.subtopics,
+            self.rows + other.rows,
+        )
 
 
 def usual_rows(

@@ -10,7 +10,7 @@ from mftsc_spark import __version__
 from mftsc_spark.cli.editing import EDITS
 from mftsc_spark.cli.options import options_of, settings_from
 from mftsc_spark.cli.running import running
-from mftsc_spark.errors import NO_SUPPORT, UserError
+from mftsc_spark.errors import NO_SUPPORT, PlatformError, UserError
 from mftsc_spark.settings.command_settings import (
     AssignSettings,
     ClusterSettings,
@@ -29,9 +29,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Exit status: 0 done, 2 the user can fix it, 1 anything else."""
     try:
         mftsc(arguments, prog_name="mftsc")
-    except UserError as error:
+    except (UserError, PlatformError) as error:
         click.echo(f"Error: {''.join(c if c.isprintable() else ' ' for c in str(error))}", err=True)
-        sys.exit(2)
+        sys.exit(2 if isinstance(error, UserError) else 1)
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

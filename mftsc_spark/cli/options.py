@@ -94,7 +94,7 @@ def _count_or_share(text: str) -> int | float:
     try:
         return int(text) if text.isdigit() else float(text)
     except ValueError:
-        raise ValueError(f"{text!r} is not a count such as 7 or a share such as 0.07.") from None
+        raise click.BadParameter(f"{text!r} is not a count such as 7 or a share such as 0.07.") from None
 
 
 def _read_config(path: Path, kind: type[Settings]) -> dict[str, object]:

@@ -3,8 +3,10 @@
 import logging
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
+from mftsc_spark.errors import UserError
 from mftsc_spark.settings.command_settings import SparkSettings
 
 if TYPE_CHECKING:
@@ -15,6 +17,8 @@ if TYPE_CHECKING:
 def running(
     settings: SparkSettings, flags: Mapping[str, Any], inputs: Sequence[str] = ()
 ) -> Iterator["SparkSession"]:
+    if not find_spec("py4j"):
+        raise UserError("The commands need the whole of pyspark, and not pyspark-client. Install pyspark.")
     from mftsc_spark.cli.console import progress_shown
     from mftsc_spark.spark.inputs.failures import explain_failure
     from mftsc_spark.spark.session import session

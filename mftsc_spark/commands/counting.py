@@ -10,6 +10,7 @@ from mftsc_spark.commands import summary
 from mftsc_spark.commands.publishing import new_record, require_rows, without_passwords, write_table
 from mftsc_spark.commands.totals import Homes, Totals
 from mftsc_spark.commands.watching import Watch
+from mftsc_spark.errors import PlatformError
 from mftsc_spark.model import TopicModel
 from mftsc_spark.report.record import RunRecord
 from mftsc_spark.settings.command_settings import AssignSettings
@@ -53,6 +54,7 @@ def assign_and_count(
         write_table(run, "counts", counts)
         totals = Totals.of(counts, homes)
         statuses = totals.counts_by_status
+        require_every_row(documents.table.rows, watched.night.rows, sum(statuses.values()))
         require_rows(statuses, settings, may_be_empty=run.command == "update")
         if statuses["unreadable"] and (column := model.vector_column(settings.vectors)):
             if statuses["unreadable"] + statuses["empty"] == sum(statuses.values()):
@@ -72,3 +74,17 @@ def assign_and_count(
     with stage("alerts"):
         record = record.but(alerts=watch.alerts(watched, model, settings))
     return Counted(*summary.showing(totals, model, record), totals, homes)
+
+
+def require_every_row(in_files: int | None, read: int, written: int) -> None:
+    """`written` is counted from the run's files, and `in_files` is what the input's own files say."""
+    if in_files not in (None, read):
+        raise PlatformError(
+            f"The input has {in_files:,} rows, but Spark read {read:,}, so nothing was published. Check that "
+            "every executor sees the same input, and that Spark does not ignore corrupt or missing files."
+        )
+    if written != read:
+        raise PlatformError(
+            f"{read:,} rows were read, but {written:,} reached the output folder, so nothing was published. "
+            "Check that every executor shares --out with the driver, and run it again."
+        )

@@ -76,7 +76,9 @@ def as_matrix(lists: pa.Array, dimensions: int) -> Floats:
     """Zeros for a list that is null, has another length, or holds anything but finite numbers."""
     fits = pc.list_value_length(lists).fill_null(0).to_numpy() == dimensions
     matrix = np.zeros((len(lists), dimensions), np.float32)
-    matrix[fits] = lists.filter(fits).flatten().to_numpy(zero_copy_only=False).reshape(-1, dimensions)
+    matrix[fits] = (
+        lists.filter(pa.array(fits)).flatten().to_numpy(zero_copy_only=False).reshape(-1, dimensions)
+    )
     matrix[~np.isfinite(matrix).all(axis=1)] = 0
     return matrix
 

@@ -16,7 +16,7 @@ from mftsc_spark.topics.guidance.listed import ListedEdit
 
 LEAST_POOR_FITS = 10  # fewer documents than this prove nothing about the model
 
-type PerFile = str | list[str | None] | None  # a list where the files differ
+PerFile = str | list[str | None] | None  # a list where the files differ
 
 
 class Layout(Record):

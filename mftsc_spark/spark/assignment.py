@@ -1,6 +1,7 @@
 """Assign every row in one distributed pass: the bridge that the commands and `transform` share."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -44,6 +45,8 @@ def with_assignments(
         for texts, statuses, is_new, *vectors in pooled_columns(
             columns, pa.binary(), pa.int32(), pa.bool_(), VECTORS
         ):
+            if night:
+                night.add(replace(Night.none(), rows=len(texts)))
             onlooker = partial(count, is_new.to_numpy(zero_copy_only=False))
             yield predictor.assign(texts, settings, statuses.to_numpy(), onlooker, *vectors).to_pandas()
 

@@ -3,16 +3,20 @@
 import re
 from collections.abc import Iterator
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
-from pyspark import SparkContext
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 from scipy.sparse import csr_array
 
+from mftsc_spark.spark.local import is_local
 from mftsc_spark.spark.rdd_blocks import RddBlocks
 from mftsc_spark.termsets.subsets import count_subsets
 from mftsc_spark.termsets.term_sets import TermSets
+
+if TYPE_CHECKING:  # pyspark-client has none
+    from pyspark import SparkContext
 
 MOST_FREQUENT_SETS = 2_000_000
 # Java serialises FPGrowth's trees by recursion, a level for each term of a row.
@@ -30,13 +34,12 @@ def hazard(blocks: RddBlocks[csr_array], maximal: TermSets) -> str | None:
     return None
 
 
-def _java_options(context: SparkContext) -> str:
+def _java_options(context: "SparkContext") -> str:
     """The setting for the JVM that runs tasks."""
-    in_driver = re.fullmatch(r"local(\[.*])?", str(context.master))
-    return f"spark.{'driver' if in_driver else 'executor'}.extraJavaOptions"
+    return f"spark.{'driver' if is_local(context.master) else 'executor'}.extraJavaOptions"
 
 
-def _stack_megabytes(context: SparkContext) -> int:
+def _stack_megabytes(context: "SparkContext") -> int:
     sizes = re.findall(r"-Xss(\d+)[mM]", context.getConf().get(_java_options(context)) or "")
     return int(sizes[-1]) if sizes else 1
 
@@ -62,7 +65,7 @@ def keep_maximal(frequent: DataFrame) -> DataFrame:
     less_one = F.transform(
         items,
         lambda item: F.struct(
-            F.array_remove(items, item).alias("items"), F.lit(0).cast("long").alias("freq")
+            F.filter(items, lambda other: other != item).alias("items"), F.lit(0).cast("long").alias("freq")
         ),
     )
     marks = frequent.select(F.inline(F.concat(F.array(itself), less_one)))

@@ -3,23 +3,27 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from py4j.protocol import Py4JError, Py4JJavaError
 from pyspark.errors import PySparkException
 
-from mftsc_spark.errors import UserError
+from mftsc_spark.errors import PlatformError, UserError, os_failure
+from mftsc_spark.spark.outages import platform_failure
 
 FEW_FILES = 64  # up to here, a call into the JVM for each file is the quickest way
-GLOB = re.compile(r"[\\*?\[\]{}]")
-FILE_ERRORS = (UserError, Py4JError, OSError)  # the last two when the JVM has gone
+FILE_ERRORS = (UserError, PlatformError, Py4JError, OSError)  # the last two when the JVM has gone
 _PARALLEL_REQUESTS = 8
 _CHUNK_BYTES = 8 << 20
-_CHECK = "Check the path, its permissions and the free space."
+_CHECK = "Check the path and the free space."
 _DAMAGED = "It may be corrupt or cut short: replace it."
-_LOCAL_SCHEMES = ("file",)
+_ABSENT = re.compile(  # HDFS denies a look below a plain file
+    r"FileNotFoundException(?!.*Permission denied)|ParentNotDirectory"
+    r"|is not a directory|access=EXECUTE.*:-[-\w]{9}"
+)
 _HDFS_SCHEMES = ("hdfs", "webhdfs", "swebhdfs")
 
 
@@ -27,11 +31,6 @@ def for_each[A, R](action: Callable[[A], R], items: Iterable[A]) -> list[R]:
     """An object store answers each request slowly, but many at once."""
     with ThreadPoolExecutor(_PARALLEL_REQUESTS) as pool:
         return list(pool.map(action, items))
-
-
-def without_globbing(uri: str) -> str:
-    """Spark's readers take a path as a pattern; its writers do not."""
-    return GLOB.sub(r"\\\g<0>", uri)
 
 
 class Hadoop:
@@ -42,7 +41,13 @@ class Hadoop:
                 "Use spark-submit, or fit TermSetClustering and write its results yourself."
             )
         self.spark, self.jvm, self.new_array = spark, spark._jvm, spark.sparkContext._gateway.new_array
-        self.conf = spark._jsparkSession.sessionState().newHadoopConf()
+        session = spark._jsparkSession
+        self.conf = self.jvm.org.apache.hadoop.conf.Configuration(
+            session.sparkContext().hadoopConfiguration()
+        )
+        for key in session.conf().getAll().keys().mkString("\0").split("\0"):  # as Spark's readers add them
+            if not key.startswith("spark."):
+                self.conf.set(key, spark.conf.get(key))
         self.package = self.jvm.org.apache.hadoop.fs
         self.new_path = self.package.Path
         commons = self.jvm.org.apache.commons.io  # each dot is a call into the JVM
@@ -84,14 +89,25 @@ class HadoopPath:
             self._files.mkdirs(self._path)
             target = self._files.resolvePath(self._path)
             files = target.getFileSystem(self.hadoop.conf)
-            if files.getUri().getScheme() in _LOCAL_SCHEMES:  # a file and its .crc cannot be replaced as one
+            if files.getUri().getScheme() == "file":  # a file and its .crc cannot be replaced as one
                 files = self.hadoop.package.RawLocalFileSystem()
                 files.initialize(target.toUri(), self.hadoop.conf)
         return replace(self, _target=target.toString().rstrip("/"), _files=files)
 
+    @property
+    def on_local_disk(self) -> Path | None:
+        return Path(self._target.removeprefix("file:")) if self._target.startswith("file:") else None
+
+    @property
+    def renames_in_one_step(self) -> bool:
+        return self._target.partition(":")[0] in ("file", *_HDFS_SCHEMES)
+
     def exists(self) -> bool:
-        with _explaining("read", self):
-            return self._files.exists(self._path)
+        with _explaining("read", self), _unless_absent():
+            if self._files.exists(self._path):
+                return True
+        self._require_access()
+        return False
 
     def is_folder(self) -> bool:
         with _explaining("read", self):
@@ -121,7 +137,12 @@ class HadoopPath:
         """Every file below this folder, or below what a pattern matches there, relative to it."""
         with _explaining("list", self):
             entries = self._files.globStatus((self / pattern)._path) if pattern else self._listing()
-            return sorted(uri[len(self._target) + 1 :] for uri in self._uris(self._path, entries or ()))
+            uris, folders = self._files_and_folders(self._path, entries or ())
+            while folders:
+                below = for_each(lambda it: self._files_and_folders(it, self._files.listStatus(it)), folders)
+                uris += (uri for files, _ in below for uri in files)
+                folders = [folder for _, inner in below for folder in inner]
+            return sorted(uri[len(self._target) + 1 :] for uri in uris)
 
     def read(self, start: int = 0, length: int = -1) -> bytes:
         with self._opened() as stream:
@@ -136,38 +157,32 @@ class HadoopPath:
                 size = min(2 * size, _CHUNK_BYTES)
 
     def read_if_present(self) -> bytes | None:
-        try:
-            return self.read() if self.exists() else None
-        except UserError:
-            if self.exists():
-                raise
-            return None  # deleted under us
+        with _explaining("read", self), _unless_absent(), closing(self._files.open(self._path)) as stream:
+            return self.hadoop.read(stream, -1)
+        self._require_access()
+        return None
 
     def write(self, data: bytes) -> None:
         with _explaining("write", self), closing(self._files.create(self._path, True)) as stream:
             stream.write(data)
 
     def replace(self, old: "HadoopPath") -> None:
-        """Put this small file in another's place. A reader sees all of the old one or all of the new."""
-        scheme, package = self._files.getUri().getScheme(), self.hadoop.package
-        if scheme in _LOCAL_SCHEMES:
-            self.move(old)
-        elif scheme in _HDFS_SCHEMES:
-            with _explaining("write", old):
-                rename = getattr(package, "Options$Rename")
-                overwrite = self.hadoop.new_array(rename, 1)
-                overwrite[0] = rename.OVERWRITE
-                self._files.mkdirs(old._path.getParent())
-                context = package.FileContext.getFileContext(self._files.getUri(), self.hadoop.conf)
-                context.rename(self._path, old._path, overwrite)
-        else:  # an object store shows an upload only once it is complete
-            old.write(self.read())
+        """Put this file in another's place, on a file system that `renames_in_one_step`."""
+        package = self.hadoop.package
+        with _explaining("write", old):
+            self._files.mkdirs(old._path.getParent())
+            if self.on_local_disk:
+                return self.move(old)
+            rename = getattr(package, "Options$Rename")
+            overwrite = self.hadoop.new_array(rename, 1)
+            overwrite[0] = rename.OVERWRITE
+            context = package.FileContext.getFileContext(self._files.getUri(), self.hadoop.conf)
+            context.rename(self._path, old._path, overwrite)
 
     def move(self, to: "HadoopPath") -> None:
         with _explaining("write", to):
-            self._files.mkdirs(to._path.getParent())
             if not self._files.rename(self._path, to._path):
-                raise UserError(f"Cannot move {self} to {to}. Check its permissions.")
+                raise PlatformError(f"Cannot move {self} to {to}. Check its permissions, and run it again.")
 
     def copy(self, to: "HadoopPath") -> None:
         with _explaining("write", to):
@@ -196,23 +211,26 @@ class HadoopPath:
                 stream = codecs.getCodec(self.hadoop.new_path(self._target.lower())).createInputStream(stream)
             yield stream
 
-    def _listing(self) -> Any:
+    def _require_access(self) -> None:
+        """Hadoop calls a local file missing when its folder may not be entered."""
         try:
-            return self._files.listStatus(self._path)
-        except Py4JJavaError:
-            if self.exists():
-                raise
-            return ()
+            with suppress(FileNotFoundError, NotADirectoryError):
+                if path := self.on_local_disk:
+                    path.stat()
+        except OSError as error:
+            raise os_failure(error, f"read {error.filename}") from error
 
-    def _uris(self, folder: Any, entries: Any) -> Iterator[str]:
+    def _listing(self) -> Any:
+        with _unless_absent():
+            return self._files.listStatus(self._path)
+        return ()
+
+    def _files_and_folders(self, folder: Any, entries: Any) -> tuple[list[str], list[Any]]:
         if len(entries) > FEW_FILES and self._files.getContentSummary(folder).getDirectoryCount() == 1:
-            yield from self._in_one_piece(entries)
-            return
-        for entry in entries:
-            path = entry.getPath()
-            yield from (
-                self._uris(path, self._files.listStatus(path)) if entry.isDirectory() else [path.toString()]
-            )
+            return self._in_one_piece(entries), []
+        paths = [(entry.getPath(), entry.isDirectory()) for entry in entries]
+        files = [path.toString() for path, is_folder in paths if not is_folder]
+        return files, [path for path, is_folder in paths if is_folder]
 
     def _in_one_piece(self, entries: Any) -> list[str]:
         """The URIs of a listing. A call into the JVM for each would cost as much as opening a small file."""
@@ -229,13 +247,25 @@ class HadoopPath:
 
 
 @contextmanager
+def _unless_absent() -> Iterator[None]:
+    try:
+        yield
+    except Py4JJavaError as error:
+        if not _ABSENT.search(error.java_exception.toString()):
+            raise
+
+
+@contextmanager
 def _explaining(verb: str, path: object, cure: str = _CHECK) -> Iterator[None]:
     try:
         yield
     except (Py4JJavaError, PySparkException) as error:
+        doing = f"{verb} {str(path).removeprefix('file:')}"
         cause = str(error.java_exception.getMessage() if isinstance(error, Py4JJavaError) else error)
         if "Relative path in absolute URI" in cause:
             cure = "Hadoop takes no ':' in a file's name: rename it."
-        raise UserError(
-            f"Cannot {verb} {str(path).removeprefix('file:')}: {cause.rstrip('.')}. {cure}"
+        elif "ClassNotFoundException" in cause:
+            cure = "Add the jar for that file system, such as hadoop-aws, with --conf spark.jars.packages."
+        raise platform_failure(error, doing) or UserError(
+            f"Cannot {doing}: {cause.rstrip('.')}. {cure}"
         ) from error

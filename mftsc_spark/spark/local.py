@@ -1,6 +1,7 @@
 """Spark's settings for a whole job on this machine. docs/performance.md has what each one saves."""
 
 import os
+import re
 from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
@@ -15,6 +16,17 @@ MEMORY_LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/
 
 # The stack is for FPGrowth. Linux alone has huge pages.
 _JAVA_OPTIONS = "-Xss32m -XX:+UseParallelGC -XX:+IgnoreUnrecognizedVMOptions -XX:+UseTransparentHugePages"
+
+
+def is_local(master: str | None) -> bool:
+    """Whether tasks run in the driver's JVM."""
+    return re.fullmatch(r"local(\[.*])?", master or "") is not None
+
+
+def with_retries(master: str, tries: str) -> str:
+    """Unless the master says otherwise, local mode gives up on a task whose worker was killed."""
+    plain = re.fullmatch(r"local(?:\[([^,]*)])?", master)
+    return f"local[{plain[1] or 1},{tries}]" if plain else master
 
 
 def local_settings(inputs: Sequence[str]) -> dict[str, str]:

@@ -4,10 +4,14 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from pyspark import RDD, StorageLevel
+from pyspark import StorageLevel
 
 from mftsc_spark.termsets.blocks import Blocks, Broadcast
+
+if TYPE_CHECKING:  # pyspark-client has none
+    from pyspark import RDD
 
 FAN_IN = 16  # about the most partial results that meet in one place, the driver included
 

@@ -55,7 +55,8 @@ def draw_sample(
     draw = F.col("hash").bitwiseAND(_DRAWS - 1)
     counted = texts.groupBy("hash", "size", "is_cut").count()
     ranked = counted.select((draw / F.col("count")).alias("priority"), "*").orderBy("priority", "hash")
-    columns = collected(ranked.limit(rows + 1)).columns
+    # If the limit came last, Spark 3.5 would send the driver that many rows from each partition.
+    columns = collected(ranked.limit(rows + 1).coalesce(1)).columns
     priority, hashes, sizes, is_cut, copies = (each.to_numpy() for each in columns)
     if not len(hashes) and may_be_empty:
         return Sample(Documents.of(pa.array([], pa.string()), max_document_bytes))
@@ -76,7 +77,7 @@ def draw_sample(
             *(F.min(each).alias(each) for each in (ID, *vector))
         )
     fetched = collected(winners)
-    if not len(fetched) and not dimensions:
+    if not len(fetched) and (not dimensions or texts.where(wanted).isEmpty()):
         raise UserError("The input's rows change from one read to the next. Cache it, or write it out first.")
 
     order = pc.sort_indices(fetched, [("hash", "ascending"), (ID, "ascending")]).to_numpy()

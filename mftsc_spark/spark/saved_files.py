@@ -8,7 +8,7 @@ from pyspark.sql import SparkSession
 
 from mftsc_spark.errors import UserError
 from mftsc_spark.folder import Folder
-from mftsc_spark.spark.hadoop import without_globbing
+from mftsc_spark.spark.globs import without_globbing
 from mftsc_spark.topics.guidance.edits import Guidance
 from mftsc_spark.topics.guidance.toml_file import TopicsFile
 

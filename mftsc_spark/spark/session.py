@@ -15,14 +15,21 @@ from pyspark.sql import SparkSession
 
 from mftsc_spark.errors import UserError
 from mftsc_spark.settings.command_settings import SparkSettings
-from mftsc_spark.spark.local import local_settings
+from mftsc_spark.spark.local import is_local, local_settings, with_retries
 
 log = logging.getLogger(__name__)
 
 _TABLE_NAME = re.compile(r"(?i)(?!.*\.(csv|tsv|jsonl?|txt|parquet|orc|xlsx|gz|dat)$)[\w`-]+(\.[\w`-]+){0,2}")
 _READ_AT_LAUNCH = re.compile(r"spark\.driver\.(memory|extra\w+)")
-# Each task's counts of words pass through the driver, which adds them up and keeps none.
-_DEFAULTS = {"spark.driver.maxResultSize": "0"}
+_DEFAULTS = {
+    "spark.master": "local[*]",
+    "spark.task.maxFailures": "4",
+    "spark.driver.maxResultSize": "0",  # the driver adds up each task's counts of words, and keeps none
+} | {  # as in Spark 4; 3.5 refuses a time before 1900
+    f"spark.sql.parquet.{kind}RebaseModeIn{way}": "CORRECTED"
+    for kind in ("int96", "datetime")
+    for way in ("Read", "Write")
+}
 NO_JAVA = "Spark needs Java 17 or later: apt install openjdk-17-jre-headless, or brew install openjdk@17"
 
 
@@ -34,13 +41,14 @@ def session(settings: SparkSettings, flags: SparkSettings, inputs: Sequence[str]
     conf = _left_by_spark_submit(conf, flags) if is_submitted else own_settings(conf, inputs)
     if needs_catalog(settings, inputs):
         conf.setdefault("spark.sql.catalogImplementation", "hive")
+    conf["spark.master"] = with_retries(conf["spark.master"], conf["spark.task.maxFailures"])
     builder = SparkSession.builder.appName("mftsc").config(map=dict(conf))
     spark = builder.getOrCreate() if is_submitted else _launch(builder)
     spark.sparkContext.setLogLevel("ERROR" if is_submitted else "OFF")
     try:
         yield spark
     finally:
-        if is_submitted or not str(spark.sparkContext.master).startswith("local["):
+        if is_submitted or not is_local(spark.sparkContext.master):
             spark.stop()  # a local JVM goes with this process, and sooner
 
 
@@ -52,7 +60,7 @@ def needs_catalog(settings: SparkSettings, inputs: Sequence[str]) -> bool:
 
 def own_settings(given: dict[str, str], inputs: Sequence[str]) -> dict[str, str]:
     """Those given, over ours for a JVM that we launch. With no master, that is on all local cores."""
-    conf = _DEFAULTS | {"spark.master": "local[*]", "spark.ui.showConsoleProgress": "false"}
+    conf = _DEFAULTS | {"spark.ui.showConsoleProgress": "false"}
     if (conf | given)["spark.master"].startswith("local"):
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")

@@ -21,7 +21,11 @@ def matches(texts: pa.Array, pattern: str) -> NDArray[np.bool_]:
 def where_found(texts: pa.Array, pattern: str, rewrite: Rewriting) -> pa.Array:
     """Only the texts that hold the pattern pay for `rewrite`."""
     is_found = matches(texts, pattern)
-    return pc.replace_with_mask(texts, is_found, rewrite(texts.filter(is_found))) if is_found.any() else texts
+    return (
+        pc.replace_with_mask(texts, is_found, rewrite(texts.filter(pa.array(is_found))))
+        if is_found.any()
+        else texts
+    )
 
 
 @dataclass(frozen=True)
@@ -73,7 +77,7 @@ class Matches:
 
     @property
     def found(self) -> pa.Array:
-        return self.pieces.values.filter(self.is_match)
+        return self.pieces.values.filter(pa.array(self.is_match))
 
     def replaced(self, replacements: pa.Array) -> pa.Array:
         pieces = pc.replace_with_mask(self.pieces.values, self.is_match, replacements)

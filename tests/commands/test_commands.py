@@ -13,15 +13,17 @@ import pytest
 from chispa import assert_df_equality
 from pyspark.sql import functions as F
 
-from mftsc_spark import TopicModel, UserError
+from mftsc_spark import PlatformError, TopicModel, UserError
+from mftsc_spark.commands import watching
 from mftsc_spark.commands.assign import assign
 from mftsc_spark.commands.cluster import cluster
 from mftsc_spark.commands.edit import edit
 from mftsc_spark.commands.evaluate import evaluate
 from mftsc_spark.report.terminal import print_encodings, print_run
 from mftsc_spark.settings.command_settings import AssignSettings, ClusterSettings
+from mftsc_spark.spark.assignment import write_assignments
 from mftsc_spark.spark.inputs.document_frame import document_frame
-from mftsc_spark.spark.inputs.source import FrameSource
+from mftsc_spark.spark.inputs.source import FrameSource, configured
 from mftsc_spark.spark.runs.local_path import LocalPath
 
 
@@ -271,3 +273,26 @@ def test_counts_follow_the_assignments_when_the_input_changes_between_scans(spar
     assert {each["cluster_id"]: each["size"] for each in clusters} == Counter(
         filter(lambda c: c is not None, written)
     )
+
+
+def test_rows_that_do_not_reach_the_output_stop_the_run(run, write, synthetic, tmp_path, monkeypatch):
+    def losing_a_file(*arguments):
+        night = write_assignments(*arguments)
+        next(tmp_path.glob("out/runs/*/assignments/part-*")).unlink()
+        return night
+
+    monkeypatch.setattr(watching, "write_assignments", losing_a_file)
+    with pytest.raises(PlatformError, match="60 rows were read, but 30 reached"):
+        run(write(synthetic.corpus({"a": 30, "b": 30})[0], files=2), k=2)
+    assert not any(path.is_file() for path in (tmp_path / "out").rglob("*"))
+
+
+def test_rows_that_spark_passes_over_stop_the_run(spark, run, write, synthetic):
+    inputs = write(synthetic.corpus({"a": 30, "b": 30})[0], files=2)
+    data = (file := Path(inputs[0], "1.parquet")).read_bytes()
+    file.write_bytes(data[:4] + bytes(200) + data[204:])
+    with (
+        configured(spark, {"spark.sql.files.ignoreCorruptFiles": True}),
+        pytest.raises(PlatformError, match="has 60 rows, but Spark read 30"),
+    ):
+        run(inputs, k=2)

@@ -72,8 +72,8 @@ def test_lost_manifests_and_a_lost_latest_json_fork_nothing(night, out, content)
 
     damage(out / "latest.json", content)
     assert len(renamed(out)) == 2
-    for name in (f"runs/{manual.run_id}/_manifest.json", "_history.json"):
-        damage(out / name, content)
+    for path in (out / f"runs/{manual.run_id}/_manifest.json", *out.glob("_history/*")):
+        damage(path, content)
     (out / "runs/night-1/notes").write_text("mine")
     third = night("night-3", keep_runs=1)
     assert (third.parent_run_id, third.lineage.id) == (manual.run_id, "night-1")

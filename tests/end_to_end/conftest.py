@@ -85,6 +85,23 @@ class Machine:
         submit = self.spark_home / "bin/spark-submit"
         return self.start(submit, "--master", master, *quick, *arguments, **environment)
 
+    def start_cluster(self, *workers, **environment):
+        """A standalone master's URL. Each worker has one core, and starts under the command given."""
+        port, daemon = self.free_port(), self.spark_home / "bin/spark-class"
+        url, loopback = f"spark://127.0.0.1:{port}", ("--host", "127.0.0.1", "--webui-port", "0")
+        no_rest = {"SPARK_MASTER_OPTS": "-Dspark.master.rest.enabled=false"}
+        master = self.start(
+            daemon, "org.apache.spark.deploy.master.Master", *loopback, "--port", port, **no_rest
+        )
+        master.run_until(lambda: "ALIVE" in master.output)
+        for number, under in enumerate(workers):
+            own = ("-c", "1", "--work-dir", self.folder / f"worker-{number}", url)
+            worker = self.start(
+                *under, daemon, "org.apache.spark.deploy.worker.Worker", *loopback, *own, **environment
+            )
+            worker.run_until(lambda worker=worker: "Successfully registered" in worker.output)
+        return url
+
     @staticmethod
     def free_port():
         with socket.socket() as probe:
@@ -122,6 +139,14 @@ def latest():
 @pytest.fixture
 def machine(tmp_path_factory):
     machine = Machine(tmp_path_factory.mktemp("machine"))
+    yield machine
+    machine.stop()
+
+
+@pytest.fixture(scope="session")
+def servers(tmp_path_factory):
+    """For processes that many tests share."""
+    machine = Machine(tmp_path_factory.mktemp("servers"))
     yield machine
     machine.stop()
 

@@ -4,13 +4,14 @@ import csv
 import sys
 from dataclasses import astuple
 
+import pyspark
 import pytest
 from pyspark.ml import Pipeline, PipelineModel
 from pyspark.sql import SparkSession
 
-from mftsc_spark import TermSetClustering, TermSetClusteringModel, TopicModel, UserError
-from mftsc_spark.spark.runs.stored_run import open_run
+from mftsc_spark import TermSetClustering, TermSetClusteringModel, TopicModel, UserError, mine_term_sets
 
+assert not hasattr(pyspark, "RDD")
 url, tickets, first_night, folder = sys.argv[1:]
 spark = SparkSession.builder.remote(url).getOrCreate()
 with open(tickets, newline="", encoding="utf-8") as file:  # noqa: PTH123
@@ -43,5 +44,5 @@ assert TermSetClusteringModel.load(first_night).clusters == classic.clusters
 for method in ("mftsc", "cgftp"):
     with pytest.raises(UserError, match="Spark Connect does not have"):
         TermSetClustering(method=method).fit(frame)
-with pytest.raises(UserError, match="Spark Connect does not offer"):
-    open_run(spark, first_night)
+with pytest.raises(UserError, match="Spark Connect does not have"):
+    mine_term_sets(frame, "text", min_support=9)

@@ -1,4 +1,4 @@
-"""Real kills and a real full disk. tests/spark/storage tries every step of a commit."""
+"""Real kills and a real full disk. tests/spark/runs tries every step of a commit."""
 
 import signal
 import subprocess
@@ -23,7 +23,12 @@ main(sys.argv[1:])
 
 
 def contents(out):
-    return {path.relative_to(out): path.read_bytes() for path in out.rglob("*") if path.is_file()}
+    """A snapshot is known by what it holds, since recovery writes it again under a new name."""
+    files = (path for path in out.rglob("*") if path.is_file())
+    return {
+        (path.parent if path.match("_history/*") else path).relative_to(out): path.read_bytes()
+        for path in files
+    }
 
 
 @pytest.mark.parametrize(
@@ -83,3 +88,32 @@ def test_a_full_disk_leaves_the_last_run(machine, out, free):
     said = machine.start("unshare", "-Urm", "sh", "-c", ON_A_FULL_DISK, "sh", out, free, *job).finish(2)
     assert "No space left" in said and "Traceback" not in said
     assert contents(machine.folder / "after") == contents(out)
+
+
+KILLS_ITS_WORKERS = """
+import os, sys
+from pathlib import Path
+from mftsc_spark.cli import main
+from mftsc_spark.spark import assignment
+
+def pooled_columns(*arguments, usual=assignment.pooled_columns):
+    if len(kills := list(Path("kills").iterdir())) < int(os.environ["KILLS"]):
+        Path("kills", str(len(kills))).touch()
+        os.kill(os.getpid(), 9)
+    return usual(*arguments)
+
+assignment.pooled_columns = pooled_columns
+main()
+"""
+
+
+@pytest.mark.parametrize(("kills", "status"), [(1, 0), pytest.param(99, 1, marks=pytest.mark.slow)])
+def test_a_killed_worker_is_retried_in_local_mode(machine, first_night, latest, kills, status):
+    (machine.folder / "kills").mkdir()
+    job = ["-c", KILLS_ITS_WORKERS, "cluster", machine.tickets, *machine.settings, "--out", "out"]
+    said = machine.start(sys.executable, *job, KILLS=str(kills)).finish(status)
+    assert any(machine.folder.glob("kills/*")) and "Traceback" not in said
+    if status:
+        assert "lost its process on every try" in said
+    else:
+        assert latest(machine.folder / "out").cluster_of == latest(first_night).cluster_of

@@ -140,5 +140,5 @@ def test_spark_submit_s_settings_win_over_the_file_and_the_job_s_flags_over_both
     said = machine.submit(
         "local[2]", "--conf", "spark.a=submit", "--conf", "spark.b=submit", "job.py"
     ).finish()
-    assert "['local[2]', 'flag', 'submit', 'file', None]" in said
+    assert "['local[2,4]', 'flag', 'submit', 'file', None]" in said
     assert "spark.b stays as spark-submit set it" in said and "spark.driver.memory comes too late" in said

@@ -1,5 +1,6 @@
 import pytest
 
+from mftsc_spark import UserError
 from mftsc_spark.spark.hadoop import FEW_FILES, Hadoop
 
 
@@ -24,3 +25,8 @@ def test_walking_lists_every_file_however_many(folder, tmp_path, count, nested):
 def test_a_part_of_a_file_is_read(folder):
     (folder / "a").write(b"0123456789")
     assert [(folder / "a").read(*part) for part in ((), (3, 4), (8, 100))] == [b"0123456789", b"3456", b"89"]
+
+
+def test_a_session_with_no_jvm_is_refused():
+    with pytest.raises(UserError, match="Spark Connect does not offer"):
+        Hadoop(object())

@@ -52,3 +52,11 @@ def test_only_a_local_master_gets_the_local_tuning(monkeypatch, master, is_tuned
     conf = own_settings(master | {"spark.ui.enabled": "true"}, [])
     assert ("spark.driver.memory" in conf, "SPARK_LOCAL_IP" in os.environ) == (is_tuned, is_tuned)
     assert conf["spark.ui.enabled"] == "true"
+
+
+@pytest.mark.parametrize(
+    ("given", "used"),
+    [("local", "local[1,4]"), ("local[*]", "local[*,4]"), ("local[2,1]", "local[2,1]"), ("yarn", "yarn")],
+)
+def test_local_mode_retries_unless_told_otherwise(given, used):
+    assert local.with_retries(given, "4") == used

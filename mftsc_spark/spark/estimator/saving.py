@@ -12,7 +12,7 @@ from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from mftsc_spark.errors import UserError
-from mftsc_spark.model_format import METADATA_FILES
+from mftsc_spark.model_format import DATA_FILES, METADATA_FILES
 from mftsc_spark.spark.saved_files import read_files
 
 
@@ -25,7 +25,7 @@ class Writer(MLWriter):
         self._parts = parts
 
     def save(self, path: str) -> None:
-        spark, path = self._sparkSession or SparkSession.active(), str(path).rstrip("/")
+        spark, path = self.sparkSession, str(path).rstrip("/")
         is_stage = b'"paramMap"' in b"".join(read_files(spark, path, METADATA_FILES))
         if is_stage and not self.shouldOverwrite:
             raise UserError(f"{path} already exists. Save with write().overwrite().save(path).")
@@ -35,8 +35,10 @@ class Writer(MLWriter):
                 if table is not None:
                     rows = one_row.mapInArrow(_yielding(table), from_arrow_schema(table.schema))
                     rows.write.mode(mode).parquet(f"{path}{folder}/data", compression="snappy")
+                    _require_written(spark, path + folder, DATA_FILES)
                 line = one_row.select(F.lit(json.dumps(metadata, separators=(",", ":"))))
                 line.write.mode(mode).text(f"{path}{folder}/metadata", compression="none")
+                _require_written(spark, path + folder, METADATA_FILES)
         except AnalysisException as error:
             if "PATH_ALREADY_EXISTS" not in str(error):
                 raise
@@ -51,7 +53,7 @@ class Reader(MLReader[Any]):
         self._read = read
 
     def load(self, path: str) -> Any:
-        return self._read(self._sparkSession or SparkSession.active(), str(path).rstrip("/"))
+        return self._read(self.sparkSession, str(path).rstrip("/"))
 
 
 def read_metadata(spark: SparkSession, path: str) -> dict[str, Any]:
@@ -59,6 +61,13 @@ def read_metadata(spark: SparkSession, path: str) -> dict[str, Any]:
         return json.loads(b"".join(read_files(spark, path, METADATA_FILES)))
     except ValueError:
         raise UserError(f"{path} holds no saved stage. Check the path.") from None
+
+
+def _require_written(spark: SparkSession, path: str, files: str) -> None:
+    if not read_files(spark, path, files):
+        raise UserError(
+            f"The executors do not share {path} with the driver. Save to a URI that all can reach."
+        )
 
 
 def _yielding(table: pa.Table) -> Callable:

@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import partial
 
 import pyarrow as pa
@@ -14,11 +13,13 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from mftsc_spark.errors import NO_ROWS, UserError
-from mftsc_spark.spark.hadoop import FEW_FILES, Hadoop, for_each, without_globbing
+from mftsc_spark.spark.globs import without_globbing
+from mftsc_spark.spark.hadoop import FEW_FILES, Hadoop, for_each
 from mftsc_spark.spark.inputs.column_names import column, loose
 from mftsc_spark.spark.inputs.fields import Field
 from mftsc_spark.spark.inputs.footers import read_footer
 from mftsc_spark.spark.inputs.listing import File
+from mftsc_spark.spark.inputs.partitions import partition_values
 from mftsc_spark.spark.inputs.source import FrameSource, Table, Wanted, in_few_tasks, spread_to, union
 
 
@@ -49,6 +50,7 @@ class ColumnarSource:
         return Table(
             in_few_tasks(frame, len(footers), total) if is_many else frame,
             columns,
+            rows=sum(footer.rows for footer in footers),
             empty_files=[file for file in self.files if file not in self.footers],
             spread_to=spread_to(self.spark, total, max(footer.size / footer.pieces for footer in footers)),
             worth_caching=len(footers) > 1000 and total < 100_000_000,
@@ -120,16 +122,6 @@ def _with_text(frame: DataFrame, name: str) -> DataFrame:
 def _base(file: File) -> str | None:
     """The folder above its partitions' folders."""
     return file.folder + re.sub(r"/[^/]*=.*", "", f"/{file.relative}") if file.partition else None
-
-
-def partition_values(written: pa.Array) -> pa.Array:
-    """As integers or dates where that alters none: store=007 is not 7, and version=1.10 is not 1.1."""
-    values = written.drop_null().to_pylist()
-    for form, kind in ((r"0|-?[1-9]\d{0,17}", pa.int64()), (r"\d{4}-\d\d-\d\d", pa.date32())):
-        if values and all(re.fullmatch(form, each) for each in values):
-            with suppress(pa.ArrowInvalid):  # 2024-02-30
-                return written.cast(kind)
-    return written
 
 
 def _from_nanoseconds(field: pa.Field) -> Column:

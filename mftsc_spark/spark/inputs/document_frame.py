@@ -150,8 +150,10 @@ def _read(source: Source, settings: InputSettings, wanted: Wanted) -> Table:
     frame = table.frame
     if UNREADABLE not in frame.columns:
         frame = frame.withColumn(UNREADABLE, F.lit(False))
+    if not settings.where:
+        return replace(table, frame=frame)
     try:
-        return replace(table, frame=frame.where(settings.where) if settings.where else frame)
+        return replace(table, frame=frame.where(settings.where), rows=None)
     except AnalysisException as error:
         raise UserError(f"--where {settings.where}: {first_sentence(error)}") from error
 

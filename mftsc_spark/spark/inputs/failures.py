@@ -2,8 +2,9 @@
 
 import re
 
-from mftsc_spark.errors import UserError
+from mftsc_spark.errors import PlatformError, UserError
 from mftsc_spark.spark.inputs.listing import shown
+from mftsc_spark.spark.outages import platform_failure
 
 _URI = r"(\w+:/\S*[^\s.,;:])"
 _SCANNING = re.compile(rf"(?:while reading file|cannot be converted in file) {_URI}")  # Spark 3.5 and 4
@@ -14,17 +15,22 @@ _SCHEMA_FAULTS = re.compile(
 )
 
 
-def explain_failure(error: BaseException) -> UserError | None:
-    """A message that names the file, if a Spark exception came from the input; else None."""
-    trace = str(error)
-    if isinstance(error, UserError) or _NOT_THE_FILE.search(trace):
+def explain_failure(error: BaseException) -> UserError | PlatformError | None:
+    """One message, if a Spark exception came from the platform or the input; else None."""
+    trace, named = str(error), _SCANNING.search(str(error))
+    if isinstance(error, UserError | PlatformError):
+        return None
+    if failure := platform_failure(error, f"read {shown(named[1])}" if named else "go on"):
+        return failure
+    if _NOT_THE_FILE.search(trace):
         return None
     was_removed = "FILE_NOT_EXIST" in trace or "underlying files have been updated" in trace
-    if was_removed and (named := _SCANNING.search(trace) or _REMOVED.search(trace)):
+    if was_removed and (removed := named or _REMOVED.search(trace)):
         return UserError(
-            f"{shown(named[1])} was removed during the run. Run again once the input is settled."
+            f"{shown(removed[1])} was removed during the run, or is on a disk that the executors do not "
+            "share. Run again once the input is settled, and where every machine can read it."
         )
-    if named := _SCANNING.search(trace):
+    if named:
         return _corrupt(shown(named[1]), trace)
     if "hadoop.io.compress" in trace and "FileScanRDD" in trace:  # Spark 3.5 does not say which
         return UserError("A compressed input file is corrupt or cut short. `gzip -t FILES` tells which.")
@@ -33,7 +39,7 @@ def explain_failure(error: BaseException) -> UserError | None:
     return None
 
 
-def explain_schema_failure(error: BaseException, inputs: str) -> UserError | None:
+def explain_schema_failure(error: BaseException, inputs: str) -> UserError | PlatformError | None:
     """The same, while the input is first opened, when faults that name no file must be the input's too."""
     if explained := explain_failure(error):
         return explained

@@ -5,11 +5,13 @@ from collections import defaultdict
 
 from mftsc_spark.errors import UserError
 from mftsc_spark.settings.input_settings import InputSettings
+from mftsc_spark.spark.inputs import lake_tables
 from mftsc_spark.spark.inputs.column_names import loose
 from mftsc_spark.spark.inputs.listing import File
 
 COLUMNAR = ("parquet", "orc")
 OURS = (*COLUMNAR, "csv", "json", "xlsx", "lines", "files")
+OF_FILES = (*OURS, *lake_tables.FORMATS, "avro", "binaryfile", "xml")  # whose input is paths
 _SUFFIXES = {
     "parquet": "parquet parq pq",
     "orc": "orc",
@@ -21,7 +23,6 @@ _SUFFIXES = {
 }
 _KIND_OF = {suffix: kind for kind, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 _ALIASES = {"tsv": "csv", "jsonl": "json", "ndjson": "json", "excel": "xlsx", "text": "lines", "txt": "lines"}
-_TABLE_LOGS = {"_delta_log": "delta", ".hoodie": "hudi"}
 # Left by Spark, Hadoop, version control, macOS, Windows and Office; never anyone's data.
 _LITTER = re.compile(
     r"(^|/)(_(SUCCESS|(common_)?metadata|(started|committed)_\d+)$|_spark_metadata/|\.(git|svn|hg)/|\._|~\$"
@@ -33,17 +34,11 @@ _NOTES = re.compile("readme|licen[cs]e", re.IGNORECASE)
 
 def asked_format(settings: InputSettings) -> str | None:
     name = (settings.format or "").lower()
-    return _ALIASES.get(name, name) if name in (*_ALIASES, *OURS, "table") else settings.format
+    return _ALIASES.get(name, name) if name in (*_ALIASES, *OF_FILES, "table") else settings.format
 
 
 def is_tsv(file: File, settings: InputSettings) -> bool:
     return settings.format == "tsv" or file.suffix in ("tsv", "tab")
-
-
-def table_format(listed: list[File]) -> str | None:
-    """Read as plain Parquet, such a table would bring back its deleted rows."""
-    folders = {part for file in listed for part in file.relative.split("/")[:-1]}
-    return next((name for log, name in _TABLE_LOGS.items() if log in folders), None)
 
 
 def columnar_format(start: bytes) -> str | None:

@@ -4,12 +4,16 @@ import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
-from mftsc_spark.spark.hadoop import GLOB, Hadoop
+from mftsc_spark.spark.globs import GLOB
+
+if TYPE_CHECKING:  # pyspark-client has no py4j
+    from mftsc_spark.spark.hadoop import Hadoop
 
 _CODECS = ("gz", "bz2", "deflate", "snappy", "lz4")  # Hadoop's
-_WRITTEN_BY_RUNS = re.compile(r"runs/|(latest|names)\.json$")
+_WRITTEN_BY_RUNS = re.compile(r"runs/|_history/|_lock-|(latest|names)\.json$|topics\.toml$")
 
 
 @dataclass(frozen=True)
@@ -63,7 +67,7 @@ def shown(uri: str) -> str:
     return re.sub("^file:(//)?", "", unquote(uri))
 
 
-def find_files(hadoop: Hadoop, given: str) -> list[File] | None:
+def find_files(hadoop: "Hadoop", given: str) -> list[File] | None:
     """None if there is no such path."""
     path = hadoop.path(given)
     if path.exists():  # before globbing: real names hold brackets
@@ -80,22 +84,22 @@ def find_files(hadoop: Hadoop, given: str) -> list[File] | None:
 
 def each_once(files: Iterable[File]) -> list[File]:
     """A file belongs to the outermost folder that was given, and goes by its own path, not a link's."""
-    real = {file: _real(file.uri) for file in files}
-    best_last = sorted(real, key=lambda file: (real[file] == file.uri, not file.named, -len(file.folder)))
-    return sorted({real[file]: file for file in best_last}.values(), key=str)
+    reals = {file: real(file.uri) for file in files}
+    best_last = sorted(reals, key=lambda file: (reals[file] == file.uri, not file.named, -len(file.folder)))
+    return sorted({reals[file]: file for file in best_last}.values(), key=str)
 
 
 def outputs_among(files: list[File], out: str) -> set[File]:
     """Input may also be kept in the output folder itself, beside what the runs write."""
-    folder = f"{_real(out)}/"
-    inside = (file for file in files if _real(file.uri).startswith(folder))
+    folder = f"{real(out)}/"
+    inside = (file for file in files if real(file.uri).startswith(folder))
     return {
         file
         for file in inside
-        if _WRITTEN_BY_RUNS.match(_real(file.uri), len(folder))
-        or not f"{_real(file.folder)}/".startswith(folder)
+        if _WRITTEN_BY_RUNS.match(real(file.uri), len(folder))
+        or not f"{real(file.folder)}/".startswith(folder)
     }
 
 
-def _real(uri: str) -> str:
+def real(uri: str) -> str:
     return f"file:{os.path.realpath(uri.removeprefix('file:'))}" if uri.startswith("file:") else uri

@@ -145,6 +145,7 @@ class ParsedSource:
             {str(each.layout.encoding): each.word for each in reversed(found) if each.word},
             sorted(set(self.files) - {each.file for each in filled}, key=str),
             source.spread_to(self.spark, sum(pieces), max(pieces)),
+            rows=sum(each.rows for each in found),
         )
 
 

@@ -31,6 +31,7 @@ class Table:
     empty_files: Sequence[File] = ()
     spread_to: int | None = None  # if the scan leaves cores idle: partitions to make before a Python stage
     worth_caching: bool = False
+    rows: int | None = None  # if they are known without a scan
 
 
 class Source(Protocol):

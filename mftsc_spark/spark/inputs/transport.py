@@ -14,7 +14,8 @@ import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from mftsc_spark.spark.hadoop import FEW_FILES, Hadoop, without_globbing
+from mftsc_spark.spark.globs import without_globbing
+from mftsc_spark.spark.hadoop import FEW_FILES, Hadoop
 from mftsc_spark.spark.inputs.listing import File, shown
 from mftsc_spark.spark.inputs.parsers.reading import BLOCK_BYTES, LONGEST_LINE, Findings, line_too_long
 from mftsc_spark.spark.inputs.source import in_few_tasks, union

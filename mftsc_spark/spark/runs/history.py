@@ -1,21 +1,10 @@
 """Which runs a folder holds, and in what order."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-from mftsc_spark.folder import parsed
-from mftsc_spark.model_format import LATEST
-from mftsc_spark.spark.hadoop import HadoopPath, for_each
-from mftsc_spark.spark.runs.manifest import (
-    Latest,
-    Manifest,
-    Recorded,
-    RunIndex,
-    read_index,
-    read_manifest,
-    read_recorded,
-    with_lineage,
-)
+from mftsc_spark.spark.runs.manifest import Manifest, Recorded
 from mftsc_spark.spark.runs.run_ids import date_in, shape, sort_key
 
 
@@ -23,31 +12,8 @@ from mftsc_spark.spark.runs.run_ids import date_in, shape, sort_key
 class History:
     runs: list[Manifest] = field(default_factory=list)  # the published ones, oldest first
     names: frozenset[str] = frozenset()  # everything under runs/, ours or not
-    unindexed: tuple[Manifest, ...] = ()  # published or not; a killed writer's are among them
-    index: RunIndex | None = None
-    latest_json: bytes = b""
-
-    @classmethod
-    def of(cls, out: HadoopPath) -> Self:
-        """It reads the manifests only of the runs that the index lacks."""
-        data, index = (out / LATEST).read_if_present() or b"", read_index(out)
-        names = frozenset((out / "runs").names())
-        indexed = [run for run in index.runs if run.folder in names] if index else []
-        others = sorted(names - {run.folder for run in indexed})
-        found = for_each(lambda name: _manifest_in(out, name), others)
-        unindexed = tuple(run for run in found if run)
-
-        named = latest.folders if (latest := parsed(data, Latest)) else set()
-        committed = [run for run in unindexed if run.published or run.folder in named]
-        runs = {run.run_id: run for run in sorted([*indexed, *committed], key=lambda run: run.stands_in)}
-        history = cls(sorted(runs.values(), key=lambda run: run.order), names, unindexed, index, data)
-
-        return history._with_lost(out, [name for name, run in zip(others, found, strict=True) if not run])
-
-    @property
-    def latest(self) -> Latest | None:
-        """What latest.json says, unless it is damaged."""
-        return parsed(self.latest_json, Latest)
+    remains: dict[str, frozenset[str]] = field(default_factory=dict)  # by folder: our files that no run needs
+    given_ids: dict[str, int] = field(default_factory=dict)  # `next_ids`, as of runs that may be gone
 
     @property
     def listed(self) -> list[Manifest]:
@@ -57,7 +23,7 @@ class History:
     @property
     def next_ids(self) -> dict[str, int]:
         """By lineage. Those of deleted runs count too."""
-        next_ids = dict(self.index.next_ids) if self.index else {}
+        next_ids = dict(self.given_ids)
         for lineage in (run.lineage for run in self.runs if run.lineage):
             next_ids[lineage.id] = max(next_ids.get(lineage.id, 0), lineage.next_cluster_id)
         return next_ids
@@ -65,10 +31,21 @@ class History:
     def find(self, run_id: str | None) -> Manifest | None:
         return next((run for run in self.runs if run.run_id == run_id), None)
 
+    def without(self, run: Manifest) -> Self:
+        others = [other for other in self.runs if other.run_id != run.run_id]
+        return replace(self, runs=others, given_ids=self.next_ids)
+
     def having(self, run: Manifest) -> Self:
         """Once this run is published, in place of any with its id."""
-        others = (other for other in self.runs if other.run_id != run.run_id)
-        return replace(self, runs=sorted([*others, run.but(published=True)], key=lambda run: run.order))
+        history = self.without(run)
+        remains = {folder: files for folder, files in self.remains.items() if folder != run.folder}
+        return replace(history, runs=sorted([*history.runs, run], key=lambda run: run.order), remains=remains)
+
+    def leaving(self, folder: str, files: Iterable[str]) -> Self:
+        """With these among the remains."""
+        return replace(
+            self, remains=self.remains | {folder: frozenset(files).union(self.remains.get(folder, ()))}
+        )
 
     def before(self, run: Manifest) -> list[Manifest]:
         return [other for other in self.runs if other.order < run.order]
@@ -114,25 +91,9 @@ class History:
             [run for run in old if run.run_id in needed and not run.trimmed],
         )
 
-    def _with_lost(self, out: HadoopPath, names: list[str]) -> Self:
-        """With those of these folders that are runs whose manifest is damaged, as run.json tells."""
-        records = for_each(lambda name: read_recorded(out / "runs" / name), names)
-        lost = [(recorded, name) for recorded, name in zip(records, names, strict=True) if recorded]
-        history, latest = self, self.latest
-        for recorded, name in sorted(lost, key=lambda each: (not each[0].has_given_id, each[0].created)):
-            # A copy of a run under another name is the user's.
-            if recorded.run_id == name or (latest and name in latest.folders):
-                where = history._place_of(recorded, is_last=latest is not None and name == latest.run)
-                history = history.having(with_lineage(out, recorded.manifest(name).but(**where)))
-        return history
-
-    def _place_of(self, recorded: Recorded, *, is_last: bool) -> dict[str, object]:
+    def place_of(self, recorded: Recorded, *, is_last: bool) -> dict[str, object]:
+        """For a run whose manifest is damaged, as its run.json tells."""
         if recorded.has_given_id:
             return {"era": self.era_of(recorded.run_id) or 0, "anchor": recorded.run_id}
         earlier = [run for run in self.runs if is_last or run.run_id == recorded.parent_run_id]
         return History(earlier).next_place()
-
-
-def _manifest_in(out: HadoopPath, name: str) -> Manifest | None:
-    run = read_manifest(out / "runs" / name)
-    return with_lineage(out, run) if run and run.folder == name else None

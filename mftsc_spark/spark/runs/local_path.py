@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from mftsc_spark.errors import UserError
+from mftsc_spark.errors import os_failure
 from mftsc_spark.spark.hadoop import Child
 
 
 @dataclass(frozen=True)
 class LocalPath:
     path: Path
+    renames_in_one_step = True
 
     def __truediv__(self, name: str) -> Self:
         return type(self)(self.path / name)
@@ -57,4 +58,4 @@ class LocalPath:
         try:
             yield
         except OSError as error:
-            raise UserError(f"Cannot {verb} {self}: {error.strerror}. Check its permissions.") from error
+            raise os_failure(error, f"{verb} {self}") from error

@@ -13,19 +13,20 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
-from mftsc_spark.errors import UserError
+from mftsc_spark.errors import PlatformError, UserError
 from mftsc_spark.spark.hadoop import FILE_ERRORS, HadoopPath
 from mftsc_spark.spark.runs.local_path import LocalPath
 
 log = logging.getLogger(__name__)
 
 LEASE_SECONDS = 120
-HEARTBEAT_SECONDS = 10
+HEARTBEAT_SECONDS = 20
 TOKEN = "[0-9a-f]{12}"
 _ATTEMPTS = 4
 
@@ -41,8 +42,8 @@ class _Owner(BaseModel):
 class Lock:
     def __init__(self, out: AnyPath) -> None:
         self.out, self.token = out, secrets.token_hex(6)
-        self._name = f"_lock-{self.token}"
-        self._path = out / self._name
+        self.name = f"_lock-{self.token}"
+        self._path = out / self.name
 
     def is_held(self) -> bool:
         """The owner file is written once, so a heartbeat cannot bring a broken lock back."""
@@ -50,23 +51,31 @@ class Lock:
 
     def check(self) -> None:
         if not self.is_held():
-            raise UserError(
-                f"This run lost its lock on {self.out}: it was silent for {LEASE_SECONDS} s and "
-                "another writer took over. Run it again."
-            )
+            raise self.lost()
 
-    def replace(self, name: str, data: bytes) -> None:
-        """Write a small file in one step. Whoever breaks the lock deletes the draft, which stops the step."""
-        (self._path / "draft").write(data)
-        self.check()
-        (self._path / "draft").replace(self.out / name)  # type: ignore[arg-type]  # both are of one kind
+    def lost(self) -> PlatformError:
+        return PlatformError(
+            f"This run lost its lock on {self.out}: it was silent for {LEASE_SECONDS} s and another writer "
+            "took over. Run it again."
+        )
+
+    def write(self, name: str, data: bytes) -> None:
+        """A small file, which a reader sees whole or not at all."""
+        if self.out.renames_in_one_step:  # whoever breaks the lock deletes the draft, which stops the step
+            (self._path / "draft").write(data)
+            self.check()
+            (self._path / "draft").replace(self.out / name)  # type: ignore[arg-type]  # both are of one kind
+        else:  # an upload cannot be stopped, so the writer has to learn if it came too late
+            self.check()
+            (self.out / name).write(data)
+            self.check()
 
     @contextmanager
     def announced(self) -> Iterator["Lock"]:
         owner = _Owner(
             host=socket.gethostname(), pid=os.getpid(), temporary_folder=Path(tempfile.gettempdir())
         )
-        witness, done = _witness(owner, self._name), threading.Event()
+        witness, done = _witness(owner, self.name), threading.Event()
         heart = threading.Thread(target=self._beat_until, args=(done,), daemon=True)
         with FileLock(witness):
             heart.start()
@@ -85,7 +94,7 @@ class Lock:
     def live_rival(self) -> str | None:
         """Describe another live writer, breaking the locks of dead ones on the way."""
         for name, _, made in self.out.children():
-            if name == self._name or not re.fullmatch(f"_lock-{TOKEN}", name):
+            if name == self.name or not re.fullmatch(f"_lock-{TOKEN}", name):
                 continue
             rival = self.out / name
             if _last_sign(self._path) - _last_sign(rival, made) < LEASE_SECONDS:
@@ -100,10 +109,12 @@ class Lock:
         return None
 
     def _beat_until(self, done: threading.Event) -> None:
-        while not done.wait(HEARTBEAT_SECONDS):
+        for beat in count():
+            if done.wait(HEARTBEAT_SECONDS):
+                return
             try:
-                (self._path / "heartbeat").write(b"")
-            except UserError as error:  # the next beat may get through, and `check` tells if it was too late
+                (self._path / f"beat-{beat}").write(b"")
+            except FILE_ERRORS as error:  # the next may get through, and `check` tells if it was too late
                 log.warning("%s", error)
 
 
@@ -113,13 +124,28 @@ def locked(out: AnyPath) -> Iterator[Lock]:
     for _ in range(_ATTEMPTS):
         with Lock(out).announced() as lock:
             if (rival := lock.live_rival()) is None:
-                yield lock
+                with _blaming_a_lost(lock):
+                    yield lock
                 return
         time.sleep(secrets.randbelow(400) / 1000)  # Two that start together both step back.
     raise UserError(
         f"Another writer ({rival}) is using {out}. Wait for it, or choose another --out. "
         f"If it was killed, its lock lapses within {LEASE_SECONDS} s."
     )
+
+
+@contextmanager
+def _blaming_a_lost(lock: Lock) -> Iterator[None]:
+    """A frozen writer wakes to find its files gone, and may fail in any way."""
+    try:
+        yield
+    except Exception as error:
+        is_lost = False
+        with suppress(*FILE_ERRORS):  # then the first failure is the one to raise
+            is_lost = not lock.is_held()
+        if is_lost:
+            raise lock.lost() from error
+        raise
 
 
 def _owner_of(lock: AnyPath) -> _Owner | None:

@@ -1,9 +1,8 @@
-"""What a folder knows of each run: its manifest, and the index that has a copy of them all."""
+"""What a folder knows of each run. A manifest is written once, and never changed."""
 
 import re
-from pathlib import PurePosixPath
 
-from mftsc_spark.folder import INDEX, IndexHead, lineage_in, parsed
+from mftsc_spark.folder import lineage_in, parsed
 from mftsc_spark.records import Record
 from mftsc_spark.report.record import Lineage
 from mftsc_spark.spark.hadoop import HadoopPath
@@ -11,8 +10,9 @@ from mftsc_spark.spark.runs.run_ids import sort_key
 
 MANIFEST = "_manifest.json"
 _LIKE_OURS = re.compile(
-    r"(run|clusters)\.json|report\.html|topics\.toml|counts/.+|.+/\.?(part-|_SUCCESS)[^/]*"
+    r"(run|clusters|_manifest)\.json|report\.html|topics\.toml|counts/.+|.+/\.?(part-|_SUCCESS)[^/]*"
 )
+_OUTLIVES_TRIMMING = re.compile(r"(assignments|counts)/.*|(run|_manifest)\.json")
 
 
 class Manifest(Record):
@@ -29,9 +29,9 @@ class Manifest(Record):
     step: int = 0
     lineage: Lineage | None = None  # less its list of new ids
     columns: str | None = None  # a digest of the names and types in an update's assignments
-    files: tuple[str, ...] = ()  # none in the index
-    published: bool = False
-    trimmed: bool = False  # retention has left only what later updates need
+    files: tuple[str, ...] = ()  # none in a snapshot
+    published: bool = True  # release 0.1.0 changed this in place
+    trimmed: bool = False  # in a snapshot: retention has left only what later updates need
 
     @property
     def path(self) -> str:
@@ -51,27 +51,20 @@ class Manifest(Record):
         return self.folder != self.run_id
 
     @property
+    def at_home(self) -> "Manifest":
+        return self.but(folder=self.run_id)
+
+    @property
+    def trimmings(self) -> tuple[str, ...]:
+        return tuple(file for file in self.files if not _OUTLIVES_TRIMMING.fullmatch(file))
+
+    @property
     def order(self) -> tuple:
         return self.era, sort_key(self.anchor), self.step
 
     def shares_ids_with(self, other: "Manifest") -> bool:
         """As far as is known."""
         return not (self.lineage and other.lineage) or self.lineage.id == other.lineage.id
-
-
-class RunIndex(IndexHead):
-    """It saves reading each manifest, and outlives a damaged one. A run leaves it before its files change."""
-
-    runs: list[Manifest] = []
-
-
-class Latest(Record):
-    run: str
-    assignments: list[str] | None = None  # release 0.1.0 listed none
-
-    @property
-    def folders(self) -> set[str]:
-        return {self.run, *(PurePosixPath(path).parent.name for path in self.assignments or ())}
 
 
 class Recorded(Record):
@@ -91,12 +84,10 @@ class Recorded(Record):
         return Manifest(run_id=self.run_id, folder=folder, command=self.command, parent=self.parent_run_id)
 
 
-def read_index(out: HadoopPath) -> RunIndex | None:
-    return parsed((out / INDEX).read_if_present(), RunIndex)
-
-
 def read_manifest(run: HadoopPath) -> Manifest | None:
-    return parsed((run / MANIFEST).read_if_present(), Manifest)
+    """Its files include itself."""
+    stored = parsed((run / MANIFEST).read_if_present(), Manifest)
+    return stored.but(files=(*stored.files, MANIFEST)) if stored else None
 
 
 def read_recorded(run: HadoopPath) -> Recorded | None:

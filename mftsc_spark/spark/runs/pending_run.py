@@ -1,7 +1,6 @@
 """Writing a run: into a draft of its own, under the folder's lock."""
 
 import logging
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -13,18 +12,18 @@ from pyspark.sql import SparkSession
 from mftsc_spark.errors import UserError
 from mftsc_spark.settings.command_settings import OutputSettings
 from mftsc_spark.spark.hadoop import FILE_ERRORS, Hadoop
+from mftsc_spark.spark.outages import FULL_DISK
 from mftsc_spark.spark.runs import placing
-from mftsc_spark.spark.runs.history import History
 from mftsc_spark.spark.runs.lock import locked
 from mftsc_spark.spark.runs.manifest import with_lineage
-from mftsc_spark.spark.runs.publisher import Publisher, draft_name
+from mftsc_spark.spark.runs.publisher import Publisher, draft_name, restore_latest
+from mftsc_spark.spark.runs.shared_disk import require_shared
 from mftsc_spark.spark.runs.shared_schema import columns_digest, shared_schema
+from mftsc_spark.spark.runs.snapshots import StoredHistory
 from mftsc_spark.spark.runs.stored_run import StoredRun
 from mftsc_spark.spark.runs.table import check_table
 
 log = logging.getLogger(__name__)
-
-_FULL_DISK = re.compile("No space left on device|Disk quota exceeded|QuotaExceededException")
 
 
 class PendingRun(StoredRun):
@@ -40,16 +39,20 @@ class PendingRun(StoredRun):
 
     def __init__(self, publisher: Publisher, settings: OutputSettings, command: str) -> None:
         self._publisher, self._keep_runs, self.out = publisher, settings.keep_runs, publisher.out
-        history, fresh = publisher.recover(), getattr(settings, "fresh", False)  # not every command has it
+        stored, fresh = publisher.recover(), getattr(settings, "fresh", False)  # not every command has it
+        history = publisher.history
         run = placing.place(
             history, str(self.out), command, settings.run_id, f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}"
         )
+        if run.series == "cluster" and not fresh:
+            placing.require_known_latest(stored, str(self.out))
         placing.require_fit(history, str(self.out), run, fresh=fresh)
-        if not history.find(run.run_id) and (self.out / run.path).children():
+        if run.run_id in history.names and not history.find(run.run_id) and (self.out / run.path).children():
             raise UserError(f"{self.out / run.path} is not a run of ours. Choose another --run-id.")
         if newer := history.after(run):
             log.warning("Run %s is older than %s, which stays the latest", run.run_id, newer[-1].run_id)
 
+        self._is_begun = self._is_done = False  # its publishing
         self._draft = run.but(folder=draft_name(run.run_id, publisher.lock))
         super().__init__(run.run_id, command, self.out / self._draft.path)
         runs = {other.run_id: StoredRun.of(self.out, other) for other in history.runs}
@@ -63,25 +66,27 @@ class PendingRun(StoredRun):
     def publish(self) -> None:
         """Commit, then move the table, then drop old runs."""
         publisher = self._publisher
-        publisher.lock.check()
         draft = with_lineage(self.out, self._draft).but(
             files=tuple(self.path.walk()), columns=columns_digest(self) if self._draft.is_update else None
         )
         listed = publisher.history.having(draft).listed
         if listed[1:] and draft.run_id in {run.run_id for run in listed}:
             shared_schema(self.out, listed)  # which refuses a clash of types
-        publisher.publish(draft)
-        if self._keep_runs:
-            publisher.expire(self._keep_runs, spared=draft)  # A backfill outlives the run that made it.
-        self.path = self.out / "runs" / self.run_id
+        self._is_begun = True
+        publisher.publish(draft, self._keep_runs)
+        self._is_done, self.path = True, self.out / "runs" / self.run_id
 
     def discard_unless_published(self) -> None:
-        if self.path.uri != (self.out / self._draft.path).uri:
+        if self._is_done:
             return
-        if self._publisher.lock.is_held():
-            self._publisher.recover()
-        elif self._draft.folder not in (run.folder for run in History.of(self.out).runs):
+        if not self._is_begun:
             self.path.delete()
+        elif self.lock.is_held():
+            self._publisher.recover()
+        else:
+            restore_latest(self.out)
+            if self._draft.folder not in (run.folder for run in StoredHistory.of(self.out).history.runs):
+                self.path.delete()
 
 
 @contextmanager
@@ -96,11 +101,13 @@ def begin_run(
     if settings.table:
         check_table(out, settings.table)
     with locked(out) as lock:
+        if command != "mine":  # whose files the driver writes
+            require_shared(out, lock)
         run = PendingRun(Publisher(out, lock, settings.table), settings, command)
         try:
             yield run
         except (Py4JJavaError, PySparkException) as error:
-            if not (full := _FULL_DISK.search(str(error))):
+            if not (full := FULL_DISK.search(str(error))):
                 raise
             raise UserError(
                 f"Spark could not write: {full[0]}. Free some space at {out} or in spark.local.dir."

@@ -6,6 +6,7 @@ from mftsc_spark.errors import UserError
 from mftsc_spark.spark.runs.history import History
 from mftsc_spark.spark.runs.manifest import Manifest
 from mftsc_spark.spark.runs.run_ids import adds_a_word
+from mftsc_spark.spark.runs.snapshots import StoredHistory
 
 _ALL_ROWS = "run `mftsc cluster` on all the rows with a newer --run-id"
 
@@ -46,8 +47,6 @@ def nothing_to_update(out: str) -> UserError:
 
 def require_fit(history: History, out: str, run: Manifest, *, fresh: bool) -> None:
     """Refuse a run that would fork the ids, count rows twice or lose some."""
-    if run.series == "cluster" and not fresh:
-        _require_known_latest(history, out)
     if run.is_update:
         _require_update_fits(history, out, run)
     else:
@@ -102,10 +101,10 @@ def _require_same_ids_as_later_updates(history: History, run: Manifest, *, fresh
         )
 
 
-def _require_known_latest(history: History, out: str) -> None:
-    """With no index, nothing else tells which ids the latest run gave out."""
-    latest = history.latest
-    if latest and not history.index and not history.find(latest.run.partition("~")[0]):
+def require_known_latest(stored: StoredHistory, out: str) -> None:
+    """With no snapshot, nothing else tells which ids the latest run gave out."""
+    latest = stored.latest
+    if latest and not stored.has_snapshot and not stored.history.find(latest.run.partition("~")[0]):
         raise UserError(
             f"The latest run, {out}/runs/{latest.run}, is missing or damaged. Restore it from a copy, or run "
             "`mftsc cluster --fresh` with a new --run-id."

@@ -9,9 +9,10 @@ from pyspark.sql import DataFrame, SparkSession
 from mftsc_spark.errors import UserError
 from mftsc_spark.folder import RESTORE
 from mftsc_spark.report.record import Lineage, RunRecord
-from mftsc_spark.spark.hadoop import Hadoop, HadoopPath, without_globbing
-from mftsc_spark.spark.runs.history import History
+from mftsc_spark.spark.globs import without_globbing
+from mftsc_spark.spark.hadoop import Hadoop, HadoopPath
 from mftsc_spark.spark.runs.manifest import Manifest, read_manifest, read_recorded
+from mftsc_spark.spark.runs.snapshots import StoredHistory
 from mftsc_spark.topics.topic import Topic
 
 
@@ -48,7 +49,7 @@ class StoredRun:
 def open_run(spark: SparkSession, given: str) -> StoredRun:
     """The latest run of an output folder, or the run whose folder this is."""
     path = Hadoop(spark).path(given)
-    if runs := History.of(path).runs:
+    if runs := StoredHistory.of(path).history.runs:
         return StoredRun.of(path, runs[-1])
     manifest = read_manifest(path)
     run = manifest or read_recorded(path)
@@ -60,7 +61,7 @@ def open_run(spark: SparkSession, given: str) -> StoredRun:
 def read_assignments(spark: SparkSession, given: str) -> DataFrame:
     """All that an output folder lists, or those of the run whose folder this is."""
     path = Hadoop(spark).path(given)
-    homes = [path / run.path for run in History.of(path).listed] or [path]
+    homes = [path / run.path for run in StoredHistory.of(path).history.listed] or [path]
     return _read_parquet([home / "assignments" for home in homes])
 
 

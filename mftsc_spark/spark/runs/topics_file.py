@@ -18,7 +18,7 @@ def write_guidance(lock: Lock, folder: Folder, guidance: Guidance) -> bytes:
     """Returns what the file now holds."""
     data = folder.file.holding(guidance)
     if data != folder.file.data:
-        lock.replace(TOPICS_FILE, data)
+        lock.write(TOPICS_FILE, data)
     (lock.out / NAMES_FILE).delete()  # its names are among these edits
     return data
 

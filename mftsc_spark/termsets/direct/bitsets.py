@@ -18,6 +18,7 @@ LARGE_NODE_WORDS = 1 << 18  # a node with this many words to count repays a spar
 MOST_ENTRIES = 1 << 24  # in that product
 SPARSE_COST = 4  # of an entry in a sparse product, in words
 LOOKUP_CELLS = 1 << 20  # most (root, term) cells in the table that builds a tier
+_ONES_IN_BYTE = np.array([byte.bit_count() for byte in range(256)], np.uint8)
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,7 @@ def _count_by_words(table: Bits, first: int, heads: Bits, nodes: Nodes, widths: 
 def _count_by_documents(items: Bits, width: int) -> NDArray[np.integer] | None:
     """One node's candidates, its tail first, as a sparse product; None if its bitsets are too full."""
     sizes = _count(items).astype(np.int64)
-    documents = max(1, np.bitwise_count(np.bitwise_or.reduce(items)).sum())
+    documents = max(1, _ones(np.bitwise_or.reduce(items)).sum())
     if SPARSE_COST * sizes[:width].mean() * sizes.mean() / documents > items.shape[1]:
         return None
     words = np.flatnonzero(items != 0)
@@ -124,8 +125,14 @@ def _count_by_documents(items: Bits, width: int) -> NDArray[np.integer] | None:
     return dense_product(by_item[:width], by_document)[~np.tri(width, len(items), -1, bool)]
 
 
+def _ones(words: Bits) -> NDArray[np.uint8]:
+    if hasattr(np, "bitwise_count"):  # since numpy 2, which Databricks 16.4 cannot take
+        return np.bitwise_count(words)
+    return _ONES_IN_BYTE[words[..., None].view(np.uint8)].sum(axis=-1, dtype=np.uint8)
+
+
 def _count(bits: Bits) -> NDArray[np.number]:
-    counts = np.bitwise_count(bits)
+    counts = _ones(bits)
     if bits.shape[1] == 1:
         return counts[:, 0]
     # BLAS sums short rows far faster than `sum`. float32 is exact to 2**24 documents in a block.

@@ -231,7 +231,6 @@ def test_baskets(read, write, name, content, settings, expected):
         ({"a.csv": "text\na\n", "b.jsonl": "{}"}, "", "mixes formats"),
         ({"a.txt": "a", "b.txt": "b"}, "*.txt", "--format files or --format lines"),
         ({"a.pdf": "%PDF"}, "a.pdf", r"Cannot read \.pdf"),
-        ({"a.parquet": "", "_delta_log/0.json": "{}"}, "", "no 'delta' source"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -1,4 +1,5 @@
 import json
+import os
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -63,6 +64,10 @@ class Output:
         folder = self.path / "runs" / run
         (content,) = {(folder / name).read_text() for name in ("run.json", "model/data/part")}
         return content
+
+    def fall_silent(self):
+        for path in self.path.glob("_lock-*/*"):
+            os.utime(path, (0, 0))
 
     def files(self):
         return {str(path): path.read_bytes() for path in self.path.rglob("*") if path.is_file()}

@@ -6,15 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from mftsc_spark.commands.edit import edit
-from mftsc_spark.errors import UserError
+from mftsc_spark.errors import PlatformError, UserError
 from mftsc_spark.spark.hadoop import HadoopPath
 from mftsc_spark.spark.runs import lock
 from mftsc_spark.spark.runs.local_path import LocalPath
-
-
-def fall_silent(out):
-    for path in out.path.glob("_lock-*/*"):
-        os.utime(path, (0, 0))
 
 
 def test_a_second_writer_is_refused_and_the_first_goes_on(out):
@@ -53,7 +48,7 @@ def test_a_lock_from_another_host_holds_until_its_lease_ends(out):
     owner.write_text('{"host": "elsewhere", "pid": 1, "temporary_folder": "/tmp"}')
     with pytest.raises(UserError, match="on elsewhere"):
         out.publish("1")
-    fall_silent(out)
+    out.fall_silent()
     out.publish("1")
     assert not owner.parent.exists()
 
@@ -71,7 +66,7 @@ def test_a_lock_with_no_owner_yet_is_left_alone_and_blocks_nothing(out):
 def test_the_heartbeat_renews_the_lease(out, monkeypatch):
     monkeypatch.setattr(lock, "HEARTBEAT_SECONDS", 0.05)
     with out.begin("1"):
-        fall_silent(out)
+        out.fall_silent()
         for _ in range(600):
             if any(path.stat().st_mtime for path in out.path.glob("_lock-*/*")):
                 break
@@ -81,8 +76,8 @@ def test_the_heartbeat_renews_the_lease(out, monkeypatch):
 
 
 def test_a_writer_that_lost_its_lock_cannot_publish_or_spoil_its_retry(out):
-    with pytest.raises(UserError, match="lost its lock"), out.begin("1") as stalled:
-        fall_silent(out)
+    with pytest.raises(PlatformError, match="lost its lock"), out.begin("1") as stalled:
+        out.fall_silent()
         out.publish("1", "retry")
         before = out.files()
         (stalled.path / "run.json").write(b"stalled")
@@ -90,12 +85,23 @@ def test_a_writer_that_lost_its_lock_cannot_publish_or_spoil_its_retry(out):
     assert (out.files(), out.content(out.latest)) == (before, "retry")
 
 
+def test_whatever_a_woken_writer_trips_over_is_blamed_on_the_lock(out):
+    with pytest.raises(PlatformError, match="lost its lock"), out.begin("1") as stalled:
+        (stalled.path / "assignments/part-0").write(b"")
+        out.fall_silent()
+        out.publish("1", "retry")
+        stalled.frame("assignments")
+    assert (out.runs, out.content("1")) == (["1"], "retry")
+
+
 def test_a_lock_lost_just_after_its_check_still_stops_the_commit(out, monkeypatch):
     out.publish("1")
-    with lock.locked(out.folder.for_writing()) as stalled:
-        monkeypatch.setattr(stalled, "check", lambda: (fall_silent(out), out.publish("2")))
-        with pytest.raises(UserError):
-            stalled.replace("latest.json", b'{"run": "1"}')
+    with (
+        pytest.raises(PlatformError, match="lost its lock"),
+        lock.locked(out.folder.for_writing()) as stalled,
+    ):
+        monkeypatch.setattr(stalled, "check", lambda: (out.fall_silent(), out.publish("2")))
+        stalled.write("latest.json", b'{"run": "1"}')
     assert out.latest == "2"
 
 

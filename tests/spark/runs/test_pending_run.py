@@ -24,7 +24,7 @@ def test_each_run_continues_the_last_unless_it_is_fresh(out):
         "run": fresh.run_id,
         "assignments": [f"runs/{fresh.run_id}/assignments"],
     }
-    assert sorted(path.name for path in out.path.iterdir()) == ["_history.json", "latest.json", "runs"]
+    assert sorted(path.name for path in out.path.iterdir()) == ["_history", "latest.json", "runs"]
 
 
 def test_a_failed_run_changes_nothing(out):
@@ -116,10 +116,29 @@ def test_updates_add_to_the_list_and_retention_only_trims_them(out):
 def test_a_run_reads_no_manifest_of_an_earlier_one(out, monkeypatch):
     out.publish("1")
     out.publish("2")
-    read, paths = HadoopPath.read, []
-    monkeypatch.setattr(HadoopPath, "read", lambda path: paths.append(path.uri) or read(path))
+    read, paths = HadoopPath.read_if_present, []
+    monkeypatch.setattr(HadoopPath, "read_if_present", lambda path: paths.append(path.uri) or read(path))
     out.publish("3")
     assert paths and not [path for path in paths if "/runs/1" in path or "/runs/2" in path]
+
+
+def test_retention_is_known_again_after_the_history_is_lost(out):
+    files = ("run.json", "model/data/part-0")
+    for number in range(1, 5):
+        out.add(str(number), {"a": number}, "update" if number > 1 else "cluster", files, keep_runs=1)
+    shutil.rmtree(out.path / "_history")
+    with out.begin("5", "update") as run:
+        assert [part.is_trimmed for part in run.earlier_parts] == [True, True, False, False]
+
+
+def test_a_run_that_is_restored_from_a_copy_stays(out, tmp_path):
+    out.publish("1", "a")
+    shutil.copytree(out.path / "runs/1", tmp_path / "copy")
+    out.publish("2")
+    out.publish("3", keep_runs=1)
+    shutil.copytree(tmp_path / "copy", out.path / "runs/1")
+    assert [run.run_id for run in out.publish("4").published] == ["1", "2", "3"]
+    assert out.content("1") == "a"
 
 
 def test_a_deleted_latest_json_loses_no_run(out):

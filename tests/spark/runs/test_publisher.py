@@ -1,13 +1,13 @@
 """A kill leaves the folder as it was between two steps, so copy it before each step and try every copy."""
 
-import os
 import shutil
 import threading
-from itertools import groupby
+from contextlib import suppress
+from itertools import count, groupby
 
 import pytest
 
-from mftsc_spark.spark import hadoop as folder_module
+from mftsc_spark.errors import PlatformError
 from mftsc_spark.spark.hadoop import HadoopPath
 
 
@@ -30,8 +30,7 @@ def states_during(out, action, monkeypatch):
             patch.setattr(HadoopPath, name, recording(getattr(HadoopPath, name)))
         action()
     for state in states:
-        for path in state.path.glob("_lock-*/*"):
-            os.utime(path, (0, 0))
+        state.fall_silent()
     return states
 
 
@@ -70,11 +69,44 @@ def test_a_kill_at_any_step_of_an_update_lists_each_row_once(out, monkeypatch, r
     assert [rows for rows, _ in groupby(outcomes)] == [before, after]
 
 
-@pytest.mark.parametrize("kind", ["hdfs", "object store"])
-def test_the_other_ways_to_replace_a_file(out, monkeypatch, kind):
-    """Their calls, made on local files. Whether they are atomic is up to the real file system."""
-    monkeypatch.setattr(folder_module, "_LOCAL_SCHEMES", ())
-    monkeypatch.setattr(folder_module, "_HDFS_SCHEMES", ("file",) if kind == "hdfs" else ())
-    out.publish("1")
-    out.publish("2")
-    assert (out.latest, out.content("2")) == ("2", "x")
+@pytest.mark.parametrize("run_id", ["3", "2", "1"], ids=["new", "repeat", "repeated backfill"])
+def test_a_writer_frozen_before_any_upload_spoils_nothing(out, monkeypatch, run_id):
+    """With a store that cannot stop the upload. Another writer repeats the run while this one sleeps."""
+    monkeypatch.setattr(HadoopPath, "renames_in_one_step", False)
+    out.publish("1", "old")
+    out.publish("2", "old")
+    write = HadoopPath.write
+    for step in count():
+        state, uploads = out.at(shutil.copytree(out.path, out.path.with_name(str(step)))), count()
+
+        def freezing(path, data, state=state, uploads=uploads, step=step):
+            if "/runs/" not in path.uri and "_lock-" not in path.uri and next(uploads) == step:
+                monkeypatch.setattr(HadoopPath, "write", write)
+                state.fall_silent()
+                state.publish(run_id, "retry")
+            write(path, data)
+
+        monkeypatch.setattr(HadoopPath, "write", freezing)
+        with suppress(PlatformError):
+            state.publish(run_id, "frozen")
+        if HadoopPath.write is not write:
+            break
+        assert (state.latest, state.content(run_id)) == (max(run_id, "2"), "retry")
+        assert [run.run_id for run in state.publish("4").published] == sorted({"1", "2", run_id})
+        assert (state.runs, state.content(run_id)) == (sorted({"1", "2", "4", run_id}), "retry")
+    assert step >= 3
+
+
+def test_only_latest_json_is_ever_written_over(out, monkeypatch):
+    monkeypatch.setattr(HadoopPath, "renames_in_one_step", False)
+    write, overwritten = HadoopPath.write, set()
+
+    def watching(path, data):
+        if path.exists():
+            overwritten.add(path.uri.rpartition("/")[2])
+        write(path, data)
+
+    monkeypatch.setattr(HadoopPath, "write", watching)
+    for run_id in "1244":
+        out.add(run_id, {"a": 1}, "cluster" if run_id == "1" else "update", ["report.html"], keep_runs=1)
+    assert overwritten == {"latest.json"}

@@ -38,12 +38,17 @@ def test_the_table_covers_every_listed_run(out):
 
     add("01", {"a": 1}, "cluster")
     add("03", {"a": 3})
-    add("02", {"a": 2, "b `c": [{"d.e": 5}]})
+    add("02", {"a": 2, "b `c": [{"d": 5}]})
     add("03", {"a": 4})
     assert rows() == [(1, None, "01"), (2, [(5,)], "02"), (4, None, "03")]
-    add("04", {"a": 5, "b `c": [{"d.e": 6}]}, "cluster")
+    add("04", {"a": 5, "b `c": [{"d": 6}]}, "cluster")
     assert rows() == [(5, [(6,)], "04")]
     assert len(list(out.path.glob("runs/*/assignments/*.parquet"))) == 4
+
+
+def test_a_folder_that_reads_as_a_pattern_is_refused_before_any_work(out, tmp_path):
+    with pytest.raises(UserError, match="as a pattern"), out.at(tmp_path / "o[1]").begin(table="lake.topics"):
+        pytest.fail("the run began")
 
 
 def test_a_table_that_is_not_ours_is_refused_before_any_work(spark, out):

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
-from mftsc_spark.errors import UserError
+from mftsc_spark.errors import PlatformError, UserError
 from mftsc_spark.spark.inputs.column_names import loose
 from mftsc_spark.spark.inputs.parsers.grid import batches_under
 from mftsc_spark.spark.inputs.parsers.header import TOP_ROWS, Row, find_header, is_filled
@@ -22,7 +22,7 @@ def parse_workbook(reading: Reading) -> Iterator[Batch]:
     try:
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which we do not use
             yield from _parse(reading)
-    except UserError:
+    except (UserError, PlatformError):
         raise
     except Exception as error:  # damage surfaces as any of a dozen zip, XML and lookup errors
         raise UserError(
