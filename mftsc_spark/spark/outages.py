@@ -45,4 +45,4 @@ def _cause(trace: str, sign: re.Pattern[str]) -> str:
     """The outermost exception that shows the sign, since that one names the file. Spark's own repeat it."""
     lines = [line for line in _EXCEPTION.findall(trace) if not line.startswith("org.apache.spark.")]
     line = next(filter(sign.search, lines), lines[-1] if lines else trace.strip().partition("\n")[0])
-    return re.sub(r"(\b[a-z]\w*\.)+(?=[A-Z]\w*(Exception|Client))", "", line)[:300].rstrip(". ")
+    return re.sub(r"(\b[a-z]\w*\.)+(?=[A-Z]\w*(Exception|Client))", "", line)[:500].rstrip(". ")

@@ -20,6 +20,8 @@ def explain_failure(error: BaseException) -> UserError | PlatformError | None:
     trace, named = str(error), _SCANNING.search(str(error))
     if isinstance(error, UserError | PlatformError):
         return None
+    if "CAST_INVALID_INPUT" in trace and (value := re.search(r"The value (.{1,80}?) of the type", trace)):
+        return UserError(f"--where compares {value[1]} with another type. Use try_cast, or quote the value.")
     if failure := platform_failure(error, f"read {shown(named[1])}" if named else "go on"):
         return failure
     if _NOT_THE_FILE.search(trace):
@@ -34,8 +36,6 @@ def explain_failure(error: BaseException) -> UserError | PlatformError | None:
         return _corrupt(shown(named[1]), trace)
     if "hadoop.io.compress" in trace and "FileScanRDD" in trace:  # Spark 3.5 does not say which
         return UserError("A compressed input file is corrupt or cut short. `gzip -t FILES` tells which.")
-    if "CAST_INVALID_INPUT" in trace and (value := re.search(r"The value (.{1,80}?) of the type", trace)):
-        return UserError(f"--where compares {value[1]} with another type. Use try_cast, or quote the value.")
     return None
 
 

@@ -13,7 +13,6 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from itertools import count
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -51,13 +50,10 @@ class Lock:
 
     def check(self) -> None:
         if not self.is_held():
-            raise self.lost()
-
-    def lost(self) -> PlatformError:
-        return PlatformError(
-            f"This run lost its lock on {self.out}: it was silent for {LEASE_SECONDS} s and another writer "
-            "took over. Run it again."
-        )
+            raise PlatformError(
+                f"This run lost its lock on {self.out}: it was silent for {LEASE_SECONDS} s and another "
+                "writer took over. Run it again."
+            )
 
     def write(self, name: str, data: bytes) -> None:
         """A small file, which a reader sees whole or not at all."""
@@ -109,11 +105,9 @@ class Lock:
         return None
 
     def _beat_until(self, done: threading.Event) -> None:
-        for beat in count():
-            if done.wait(HEARTBEAT_SECONDS):
-                return
+        while not done.wait(HEARTBEAT_SECONDS):
             try:
-                (self._path / f"beat-{beat}").write(b"")
+                (self._path / f"beat-{secrets.token_hex(6)}").write(b"")
             except FILE_ERRORS as error:  # the next may get through, and `check` tells if it was too late
                 log.warning("%s", error)
 
@@ -124,28 +118,17 @@ def locked(out: AnyPath) -> Iterator[Lock]:
     for _ in range(_ATTEMPTS):
         with Lock(out).announced() as lock:
             if (rival := lock.live_rival()) is None:
-                with _blaming_a_lost(lock):
+                try:
                     yield lock
+                except Exception:
+                    lock.check()  # A frozen writer wakes to find its files gone, and may fail in any way.
+                    raise
                 return
         time.sleep(secrets.randbelow(400) / 1000)  # Two that start together both step back.
     raise UserError(
         f"Another writer ({rival}) is using {out}. Wait for it, or choose another --out. "
         f"If it was killed, its lock lapses within {LEASE_SECONDS} s."
     )
-
-
-@contextmanager
-def _blaming_a_lost(lock: Lock) -> Iterator[None]:
-    """A frozen writer wakes to find its files gone, and may fail in any way."""
-    try:
-        yield
-    except Exception as error:
-        is_lost = False
-        with suppress(*FILE_ERRORS):  # then the first failure is the one to raise
-            is_lost = not lock.is_held()
-        if is_lost:
-            raise lock.lost() from error
-        raise
 
 
 def _owner_of(lock: AnyPath) -> _Owner | None:

@@ -111,7 +111,7 @@ def _count_by_words(table: Bits, first: int, heads: Bits, nodes: Nodes, widths: 
 def _count_by_documents(items: Bits, width: int) -> NDArray[np.integer] | None:
     """One node's candidates, its tail first, as a sparse product; None if its bitsets are too full."""
     sizes = _count(items).astype(np.int64)
-    documents = max(1, _ones(np.bitwise_or.reduce(items)).sum())
+    documents = max(1, int(_ones(np.bitwise_or.reduce(items)).sum()))
     if SPARSE_COST * sizes[:width].mean() * sizes.mean() / documents > items.shape[1]:
         return None
     words = np.flatnonzero(items != 0)

@@ -10,6 +10,13 @@ import pytest
 pytestmark = [pytest.mark.lake, pytest.mark.slow]
 
 ON_ITS_OWN_DISK = ["unshare", "-Urm", "sh", "-c", 'mount -t tmpfs tmpfs disk && exec "$@"', "sh"]
+DRAWS_A_SAMPLE = """
+from pyspark.sql import SparkSession
+from mftsc_spark.spark.columns import TEXT, UNREADABLE
+from mftsc_spark.spark.sample_scan import draw_sample
+frame = SparkSession.builder.getOrCreate().range(300_000).selectExpr("string(id)", "false")
+assert len(draw_sample(frame.toDF(TEXT, UNREADABLE), 3000, 10**6, 100).rows) == 3000
+"""
 ASKS_NO_EXECUTOR = """
 from mftsc_spark.cli import main
 from mftsc_spark.spark.runs import pending_run
@@ -41,22 +48,30 @@ def test_two_workers_with_separate_disks(machine, hdfs, tickets):
 
 
 @pytest.mark.skipif(pyspark.__version__ >= "4", reason="Spark 4 needs Java 17")
-def test_java_8_a_time_in_1753_and_a_driver_that_takes_little(machine, lake, synthetic):
-    texts, _ = synthetic.corpus(dict.fromkeys("abc", 20_000), length=6)
-    rows = pa.table({"text": texts, "closed": [datetime(1753, 1, 1)] * len(texts)})
-    rows = rows.append_column("utc", rows["closed"].cast(pa.timestamp("us", "UTC")))
+def test_java_8_and_a_time_in_1753(machine, lake, tickets):
+    rows, long_ago = pa.Table.from_pylist(tickets), [datetime(1753, 1, 1)] * len(tickets)
+    for zone in (None, "UTC"):
+        rows = rows.append_column(f"closed_{zone}", pa.array(long_ago, pa.timestamp("us", zone)))
     pq.write_table(rows, machine.folder / "in.parquet")
+    job = [
+        machine.project / "jobs/cluster_job.py",
+        "in.parquet",
+        "--keep",
+        "closed_None",
+        "--keep",
+        "closed_UTC",
+    ]
+    machine.submit("local[2]", *job, "--out", "out", JAVA_HOME=str(lake / "java8")).finish()
+    written = pq.read_table(*machine.folder.glob("out/runs/*/assignments"))
+    for name in ("closed_None", "closed_UTC"):
+        assert [time.replace(tzinfo=None) for time in written[name].to_pylist()] == long_ago
+
+
+def test_a_sample_sends_the_driver_only_its_own_rows(machine):
+    (machine.folder / "job.py").write_text(DRAWS_A_SAMPLE)
     many = [
         "spark.sql.adaptive.enabled=false",
-        "spark.sql.shuffle.partitions=40",
+        "spark.sql.shuffle.partitions=100",
         "spark.driver.maxResultSize=2m",
     ]
-    flags = [part for each in many for part in ("--conf", each)]
-    job = [machine.project / "jobs/cluster_job.py", "in.parquet", "-k", "3", "--sample-rows", "1500"]
-    machine.submit("local[2]", *flags, *job, "--out", "out", JAVA_HOME=str(lake / "java8")).finish()
-    (assignments,) = machine.folder.glob("out/runs/*/assignments")
-    written = pq.read_table(assignments)
-    assert len(written) == len(texts)
-    assert {time.date() for name in ("closed", "utc") for time in written[name].unique().to_pylist()} == {
-        datetime(1753, 1, 1).date()
-    }
+    machine.submit("local[2]", *(part for each in many for part in ("--conf", each)), "job.py").finish()

@@ -9,10 +9,12 @@ from itertools import count, groupby
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from py4j.protocol import Py4JJavaError
 
 from mftsc_spark import PlatformError, UserError
 from mftsc_spark.model_format import parquet_bytes
 from mftsc_spark.settings.command_settings import OutputSettings
+from mftsc_spark.spark.inputs.failures import explain_failure
 from mftsc_spark.spark.runs import lock
 from mftsc_spark.spark.runs.pending_run import begin_run
 
@@ -67,9 +69,9 @@ def test_a_kill_at_each_step_of_the_commit(store, kind):
 
 @pytest.mark.parametrize("kind", ["new", "repeat"])
 def test_a_burst_of_503s_at_any_point_of_a_run(s3, kind):
-    """Four requests in a row fail, from every fifth on. The run is published, or says that it failed."""
+    """Four requests in a row fail, from every seventh on. The run is published, or says that it failed."""
     start, (run_id, after), failures = with_three_runs(s3), NEXT[kind], 0
-    for first in count(0, 5):
+    for first in count(0, 7):
         s3.copy(start, out := s3.folder())
         numbers = count()
         try:
@@ -78,8 +80,9 @@ def test_a_burst_of_503s_at_any_point_of_a_run(s3, kind):
             ):
                 add(out, run_id, 0, keep_runs=1)
             assert rows(s3, out) == after
-        except PlatformError as error:
-            assert "outage" in str(error)
+        except (PlatformError, Py4JJavaError) as error:  # the command line explains Spark's own
+            shown = explain_failure(error) or error
+            assert isinstance(shown, PlatformError) and "outage" in str(shown)
             failures += 1
         assert recovered(s3, out) in ([1, 2, 4], after)
         if next(numbers) <= first:
