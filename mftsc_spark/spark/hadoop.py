@@ -1,7 +1,7 @@
 """Files at any URI that Spark can reach, with Spark's credentials. PySpark has no public way to them."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -149,7 +149,7 @@ class HadoopPath:
             stream.seek(start)
             return self.hadoop.read(stream, length)
 
-    def chunks(self, size: int, *, decompress: bool = False) -> Iterator[bytes]:
+    def chunks(self, size: int, *, decompress: bool = False) -> Generator[bytes]:
         """They grow from `size`, since each costs a call into the JVM."""
         with self._opened(decompress) as stream:
             while chunk := self.hadoop.read(stream, size):

@@ -3,7 +3,6 @@
 import pickle
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain
 from typing import Any
 
 import pyarrow as pa
@@ -75,11 +74,12 @@ class ParsedSource:
 
     def _look_at(self, file: File) -> Findings:
         findings, rows = Findings(file), list[dict[str, Any]]()
-        for batch in self.scan.batches(findings, self.transport.chunks(file)):
-            names = [self.spellings.setdefault(loose(name), name) for name in batch]
-            rows += (dict(zip(names, row, strict=True)) for row in zip(*batch.values(), strict=True))
-            if len(rows) >= PREVIEW_ROWS or findings.bytes_read > _PREVIEW_BYTES:
-                break
+        with self.transport.opened(file) as chunks:
+            for batch in self.scan.batches(findings, chunks):
+                names = [self.spellings.setdefault(loose(name), name) for name in batch]
+                rows += (dict(zip(names, row, strict=True)) for row in zip(*batch.values(), strict=True))
+                if len(rows) >= PREVIEW_ROWS or findings.bytes_read > _PREVIEW_BYTES:
+                    break
         self._learn(findings)
         if findings.fault:
             return self._look_at(file)
@@ -119,8 +119,11 @@ class ParsedSource:
                 file = max(rest, key=self.transport.size)
                 misnamed = f"Spark cannot read {file} by that name. Start it with a letter, in lower case."
                 raise UserError(misnamed) if file.escapes_spark else line_too_long(file)
-            cells = (scan.cells(Findings(file), self.transport.chunks(file)) for file in rest)
-            table = pa.Table.from_batches(chain.from_iterable(cells)).combine_chunks()
+            batches: list[pa.RecordBatch] = []
+            for file in rest:
+                with self.transport.opened(file) as chunks:
+                    batches += scan.cells(Findings(file), chunks)
+            table = pa.Table.from_batches(batches).combine_chunks()
             frames.append(source.frame_of_table(self.spark, table))
             found += map(pickle.loads, table[FINDINGS].drop_null().to_pylist())
         return source.union(frames), sorted(found, key=lambda each: each.file.uri)

@@ -6,6 +6,7 @@ at a separator, and joining the cuts gives the file back. The driver reads throu
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, closing
 from itertools import groupby
 from operator import itemgetter
 
@@ -42,8 +43,9 @@ class Transport:
     def size(self, file: File) -> int:
         return self.sizes[file] if file in self.sizes else self.hadoop.path(file.uri).size()
 
-    def chunks(self, file: File) -> Iterator[bytes]:
-        return self.hadoop.path(file.uri).chunks(BLOCK_BYTES, decompress=self._is_packed(file))
+    def opened(self, file: File) -> AbstractContextManager[Iterator[bytes]]:
+        """Left to the garbage collector, a half-read file could be closed inside another call to the JVM."""
+        return closing(self.hadoop.path(file.uri).chunks(BLOCK_BYTES, decompress=self._is_packed(file)))
 
     def for_executors(self) -> list[File]:
         is_small = self.are_few and self.total_bytes <= DRIVER_BYTES
@@ -52,7 +54,7 @@ class Transport:
     def first_blocks(self) -> dict[File, bytes]:
         """Of the files that are larger than a piece, if they can all be cut at a line break."""
         large = (file for file, size in self.sizes.items() if size > self.piece_bytes and self.are_few)
-        blocks = {file: next(self.chunks(file)).rpartition(b"\n")[0] for file in large}
+        blocks = {file: self._start(file).rpartition(b"\n")[0] for file in large}
         return blocks if all(block and b"\0" not in block for block in blocks.values()) else {}
 
     def cuts(self, files: Sequence[File]) -> DataFrame:
@@ -78,9 +80,13 @@ class Transport:
 
     def _frequent_mark(self) -> bytes:
         """A JSON array may be one line, and old Macs end theirs with a carriage return."""
-        start = next(self.chunks(max(self.sizes, key=self.size)), b"")
+        start = self._start(max(self.sizes, key=self.size))
         frequent = (mark for mark in (b"\n", b"\r", b",") if mark in start and len(start) == BLOCK_BYTES)
         return next(frequent, b"\n")
+
+    def _start(self, file: File) -> bytes:
+        with self.opened(file) as chunks:
+            return next(chunks, b"")
 
     def _is_packed(self, file: File) -> bool:
         return bool(file.compression and self.size(file))

@@ -100,7 +100,9 @@ def test_a_lock_lost_just_after_its_check_still_stops_the_commit(out, monkeypatc
         pytest.raises(PlatformError, match="lost its lock"),
         lock.locked(out.folder.for_writing()) as stalled,
     ):
-        monkeypatch.setattr(stalled, "check", lambda: (out.fall_silent(), out.publish("2")))
+        monkeypatch.setattr(
+            stalled, "check", lambda: (monkeypatch.undo(), out.fall_silent(), out.publish("2"))
+        )
         stalled.write("latest.json", b'{"run": "1"}')
     assert out.latest == "2"
 
