@@ -1,4 +1,7 @@
-"""Write tickets.csv: synthetic help-desk tickets, put together at random from the phrases below."""
+"""Write synthetic help-desk tickets, put together at random from the phrases below.
+
+tickets.csv is small and plain. helpdesk.csv adds a product, a rating, and a new issue in its last days.
+"""
 
 import csv
 import random
@@ -61,8 +64,19 @@ CLOSINGS = [" Thanks.", " Please help.", " This is urgent.", " Can you take a lo
 FIRST_DAY, DAYS = date(2026, 1, 5), 182
 
 
+NEW_ISSUE = (
+    "my gift voucher|the gift voucher|our gift voucher",
+    "cannot be redeemed|is not accepted at checkout|shows a zero balance",
+    "the voucher was a birthday present|checkout will not redeem it|the voucher balance was fifty pounds|"
+    "I tried to redeem it at checkout",
+)
+PRODUCTS = ["Basic", "Team", "Business", "Enterprise"]
+USUAL_MIX, MIXES = [4, 3, 2, 1], {"billing": [2, 9, 1, 1], "network": [3, 2, 2, 4], "voucher": [9, 1, 0, 0]}
+USUAL_RATING, RATINGS = 3.9, {"billing": 2.6, "delivery": 3.2, "password": 4.3, "voucher": 1.7}
+
+
 def ticket_text(kind: str, rng: random.Random) -> str:
-    things, faults, details = (phrases.split("|") for phrases in KINDS[kind])
+    things, faults, details = (phrases.split("|") for phrases in KINDS.get(kind, NEW_ISSUE))
     opening = f"{rng.choice(OPENINGS)}{rng.choice(things)} {rng.choice(faults)} {rng.choice(WHEN)}".strip()
     sentences = [opening, *rng.sample(details, rng.randint(1, 2))]
     return " ".join(f"{each[0].upper()}{each[1:]}." for each in sentences) + rng.choice(CLOSINGS)
@@ -81,8 +95,32 @@ def tickets(count: int, seed: int = 0) -> list[dict[str, str]]:
     return rows
 
 
+def helpdesk(count: int, seed: int = 1) -> list[dict[str, str]]:
+    """Billing and delivery are rated badly. In the last four days, gift vouchers stop working."""
+    rng, rows = random.Random(seed), tickets(count, seed)
+    for day in sorted(rng.choices(range(DAYS - 4, DAYS), k=count // 40)):
+        rows.append(
+            {
+                "opened": str(FIRST_DAY + timedelta(day)),
+                "kind": "voucher",
+                "text": ticket_text("voucher", rng),
+            }
+        )
+    return [
+        {
+            "id": f"H-{number:04}",
+            "opened": row["opened"],
+            "product": rng.choices(PRODUCTS, MIXES.get(row["kind"], USUAL_MIX))[0],
+            "rating": str(min(max(round(rng.gauss(RATINGS.get(row["kind"], USUAL_RATING), 1)), 1), 5)),
+            "text": row["text"],
+        }
+        for number, row in enumerate(sorted(rows, key=lambda row: row["opened"]), 1)
+    ]
+
+
 if __name__ == "__main__":
-    with Path(__file__).with_name("tickets.csv").open("w", newline="") as file:
-        writer = csv.DictWriter(file, ["id", "opened", "kind", "text"], lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(tickets(900))
+    for name, rows in (("tickets.csv", tickets(900)), ("helpdesk.csv", helpdesk(2400))):
+        with Path(__file__).with_name(name).open("w", newline="") as file:
+            writer = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
+            writer.writeheader()
+            writer.writerows(rows)

@@ -1,4 +1,4 @@
-"""A fitted model. It loads, takes edits and assigns with no JVM."""
+"""A fitted model. It fits, loads, takes edits and assigns with no JVM."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -7,18 +7,20 @@ from operator import index
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
+from mftsc_spark.breakdown.in_memory import tallies_of
+from mftsc_spark.breakdown.tallies import Breakdown, names_in
 from mftsc_spark.errors import UserError
-from mftsc_spark.features.documents import VECTORS
+from mftsc_spark.features.given import as_vectors, encoded
 from mftsc_spark.folder import Folder, read_local
 from mftsc_spark.model_parts import ModelParts
 from mftsc_spark.naming.redescribe import redescribed
 from mftsc_spark.report import notebook_html
 from mftsc_spark.report.branches import nested
 from mftsc_spark.report.record import RunRecord, Separation
+from mftsc_spark.report.tables import clusters_table, subtopics_table
 from mftsc_spark.settings.assignment_settings import NONE, AssignmentSettings
 from mftsc_spark.topics.guidance.checks import require_consistent, require_known
 from mftsc_spark.topics.guidance.correction import Correction
@@ -44,6 +46,13 @@ class Assignment:
 
 class TopicModel(ModelParts):
     """An edit gives a new model, and leaves this one as it is."""
+
+    @classmethod
+    def fit(cls, texts: Iterable[str | None], **settings: Any) -> "TopicModel":
+        """On a list, a pandas column or an Arrow array, with no JVM. docs/python.md lists the settings."""
+        from mftsc_spark.local_fit import fit_texts  # the fit makes models, so it stands above this module
+
+        return fit_texts(texts, **settings)
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
@@ -88,22 +97,55 @@ class TopicModel(ModelParts):
             Memory.of(self.found, self.vocabulary, weights, self.history.rates), edited
         )
 
+    def topics_table(self) -> pa.Table:
+        """As in clusters/, with sizes estimated from the fit's sample."""
+        return clusters_table(self.topics)
+
+    def subtopics_table(self) -> pa.Table:
+        return subtopics_table(self.topics)
+
     def assign(
         self,
-        texts: Sequence[str | None],
+        texts: Iterable[str | None],
         explain: bool = False,
         top: int | None = None,
         abstain: bool = True,
         vectors: Iterable[ArrayLike | None] | None = None,
     ) -> list[Assignment]:
         """A model that was fitted on a column of vectors needs one for each text."""
-        if isinstance(texts, str):
-            raise UserError("assign takes a list of texts. Put a single text in a list.")
-        settings = AssignmentSettings.checked({"explain": explain, "top": top, "abstain": abstain}, str)
-        # As bytes, a lone surrogate makes one row unreadable and not the whole call.
-        raw = pa.array([text and text.encode(errors="surrogatepass") for text in texts], pa.binary())
-        table = self.predictor.assign(raw, settings, vectors=self._as_lists(vectors, len(raw)))
+        table = self.assign_table(texts, explain, top, abstain, vectors)
         return [Assignment(**row) for row in table.to_pylist()]
+
+    def assign_table(
+        self,
+        texts: Iterable[str | None],
+        explain: bool = False,
+        top: int | None = None,
+        abstain: bool = True,
+        vectors: Iterable[ArrayLike | None] | None = None,
+    ) -> pa.Table:
+        """As in assignments/: one row for each text, in their order."""
+        settings = AssignmentSettings.checked({"explain": explain, "top": top, "abstain": abstain}, str)
+        raw = pa.array(encoded(texts, "assign"), pa.large_binary())
+        if not (column := self.vector_column(None if vectors is None else "vectors")):
+            return self.predictor.assign(raw, settings)
+        if vectors is None:
+            raise UserError(
+                f"The model was fitted with the vectors in {column!r}, and needs one for each text. Pass "
+                "them as `vectors`."
+            )
+        return self.predictor.assign(raw, settings, vectors=as_vectors(vectors, len(raw)))
+
+    def breakdown(
+        self, rows: object, measure: str | Sequence[str] = (), by: str | Sequence[str] = ()
+    ) -> Breakdown:
+        """As `--measure` and `--by`, for a table that has cluster_id and those columns."""
+        measure, by = names_in(measure), names_in(by)
+        return tallies_of(rows, measure, by).under(self.topics_of).breakdown(measure, by)
+
+    def topics_of(self, rows: pa.Table) -> pa.Array:
+        """Today's topic for each row's cluster_id, or null."""
+        return pa.array(map(self.id_map().get, rows["cluster_id"].to_pylist()), pa.int32())
 
     def vector_column(self, given: str | None) -> str | None:
         """Where rows bring their vectors, if it needs them: the column `given`, or else that of its fit."""
@@ -202,20 +244,6 @@ class TopicModel(ModelParts):
             edits=listed(self.correction),
         )
         return notebook_html(self.topics, run)
-
-    def _as_lists(self, vectors: Iterable[ArrayLike | None] | None, count: int) -> pa.Array | None:
-        if not self.vector_column(None if vectors is None else "vectors"):
-            return None
-        given = [] if vectors is None else list(vectors)
-        if len(given) != count:
-            raise UserError(
-                f"The model was fitted with the vectors in {self.vector_column(None)!r}, and needs one for "
-                f"each text. Pass {count:,} as `vectors`, not {len(given):,}."
-            )
-        try:  # a null becomes one NaN
-            return pa.array([np.asarray(each, np.float32).ravel() for each in given], VECTORS)
-        except (TypeError, ValueError) as error:
-            raise UserError(f"Each of `vectors` must be a list of numbers, or None: {error}.") from error
 
     def _with(self, **edit: object) -> Self:
         return self.guided(self.guidance.adding(Edit.checked(edit)))

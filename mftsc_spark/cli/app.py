@@ -85,7 +85,7 @@ def assign(model: str, inputs: tuple[str, ...], **flags: Any) -> None:
 
 @mftsc.command()
 @inputs_argument
-@options_of(MineSettings)
+@options_of(MineSettings, without=("measure", "by"))
 def mine(inputs: tuple[str, ...], **flags: Any) -> None:
     """Find the maximal frequent term sets of texts or baskets."""
     settings = settings_from(MineSettings, flags)

@@ -7,6 +7,7 @@ from datetime import date
 import pyarrow as pa
 
 from mftsc_spark.commands import summary
+from mftsc_spark.commands.breaking_down import breakdown_of
 from mftsc_spark.commands.publishing import new_record, require_rows, without_passwords, write_table
 from mftsc_spark.commands.totals import Homes, Totals
 from mftsc_spark.commands.watching import Watch
@@ -71,9 +72,17 @@ def assign_and_count(
         if source.label_column and source.columns.label:
             labels = tally.count_labels(written, source.label_column)
             record = record.but(evaluation=summary.evaluation(source.columns.label, labels))
+        breakdown = breakdown_of(run, documents.others, homes, [topic.cluster_id for topic in model.topics])
+        for name in ("measures", "segments", "hotspots"):
+            write_table(run, name, getattr(breakdown, name))
+        record = record.but(measures=breakdown.means, groupings=breakdown.groupings)
     with stage("alerts"):
         record = record.but(alerts=watch.alerts(watched, model, settings))
-    return Counted(*summary.showing(totals, model, record), totals, homes)
+    return Counted(
+        *summary.showing(totals, model, record, [documents.days.first] if documents.days else []),
+        totals,
+        homes,
+    )
 
 
 def require_every_row(in_files: int | None, read: int, written: int) -> None:

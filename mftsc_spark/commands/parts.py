@@ -20,7 +20,7 @@ COUNTED_LATE = "counts/_of-{}.parquet"  # for a run from before counts/; Parquet
 
 def totals_of(parts: Sequence[StoredRun], run: PendingRun, homes: Homes) -> list[Totals]:
     def own_totals(part: StoredRun) -> Totals | None:
-        counts = _read(part.path / OWN)
+        counts = read_counts(part.path / OWN)
         return None if counts is None else Totals.of(counts, homes)
 
     return [
@@ -33,7 +33,7 @@ def _counted_late(part: StoredRun, later: Sequence[StoredRun], run: PendingRun) 
     """A published run never changes, so the first run to count it keeps the result."""
     name = COUNTED_LATE.format(part.run_id)
     for other in (run, *later):
-        if (counts := _read(other.path / name)) is not None:
+        if (counts := read_counts(other.path / name)) is not None:
             return counts
     record, written = part.record(), part.frame("assignments")
     time = record.input.time_column if record.input else None
@@ -46,7 +46,7 @@ def _counted_late(part: StoredRun, later: Sequence[StoredRun], run: PendingRun) 
     return counts
 
 
-def _read(path: HadoopPath) -> pa.Table | None:
+def read_counts(path: HadoopPath) -> pa.Table | None:
     if (data := path.read_if_present()) is None:
         return None
     try:

@@ -5,7 +5,7 @@ import platform
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 
 import pyarrow as pa
 
@@ -15,33 +15,13 @@ from mftsc_spark.model import TopicModel
 from mftsc_spark.model_format import FORMAT_VERSION, parquet_bytes
 from mftsc_spark.report.page import render_page
 from mftsc_spark.report.record import RunRecord
+from mftsc_spark.report.tables import alerts_table, clusters_table, subtopics_table, timeline_table
 from mftsc_spark.settings.command_settings import RunSettings
 from mftsc_spark.spark.inputs.document_frame import DocumentFrame
 from mftsc_spark.spark.runs.pending_run import PendingRun
 from mftsc_spark.stages import stage
 from mftsc_spark.topics.topic import Topic
 
-CLUSTERS = pa.schema(
-    [
-        ("cluster_id", pa.int32()),
-        ("name", pa.string()),
-        ("size", pa.int64()),
-        ("terms", pa.list_(pa.string())),
-    ]
-).insert(0, pa.field("run_id", pa.string()))
-SUBTOPICS = CLUSTERS.insert(1, pa.field("subtopic_id", pa.int32()))
-TIMELINE = pa.schema([("cluster_id", pa.int32()), ("period", pa.date32()), ("rows", pa.int64())])
-ALERTS = pa.schema(
-    [
-        ("kind", pa.string()),
-        ("name", pa.string()),
-        ("terms", pa.list_(pa.string())),
-        ("cluster_id", pa.int32()),
-        ("rows", pa.int64()),
-        ("expected", pa.float64()),
-        ("examples", pa.list_(pa.struct([("id", pa.string()), ("text", pa.string())]))),
-    ]
-)
 _PASSWORD = re.compile(r"(?<=://)([^/@:\s\"]*):[^/@\s\"]*@")
 
 
@@ -91,14 +71,12 @@ def publish_topics(
     seconds: dict[str, float],
 ) -> Outcome:
     with stage("report"):
-        clusters = [topic.as_json() for topic in topics]
-        rows = [{"run_id": run.run_id, **cluster} for cluster in clusters]
-        write_table(run, "clusters", pa.Table.from_pylist(rows, CLUSTERS))
-        parts = [row | subtopic for row in rows for subtopic in row["subtopics"]]
-        write_table(run, "subtopics", pa.Table.from_pylist(parts, SUBTOPICS))
-        write_table(run, "timeline", _timeline(topics, record))
-        write_table(run, "alerts", _alerts(record))
-        write_json(run, "clusters.json", clusters)
+        levels = {"clusters": clusters_table(topics, record.measures), "subtopics": subtopics_table(topics)}
+        for name, table in levels.items():
+            write_table(run, name, table.add_column(0, "run_id", pa.repeat(run.run_id, len(table))))
+        write_table(run, "timeline", timeline_table(topics, record))
+        write_table(run, "alerts", alerts_table(record))
+        write_json(run, "clusters.json", [topic.as_json() for topic in topics])
         (run.path / "report.html").write(render_page(topics, record.but(stage_seconds=seconds)).encode())
     return publish(run, documents, topics, record.but(stage_seconds=seconds), "report.html")
 
@@ -122,18 +100,3 @@ def write_table(run: PendingRun, name: str, table: pa.Table) -> None:
 
 def write_json(run: PendingRun, name: str, value: object) -> None:
     (run.path / name).write(json.dumps(value, indent=1, ensure_ascii=False).encode() + b"\n")
-
-
-def _timeline(topics: list[Topic], record: RunRecord) -> pa.Table:
-    periods = list(map(date.fromisoformat, record.timeline.periods)) if record.timeline else []
-    ids = [topic.cluster_id for topic in topics for _ in periods]
-    rows = [count for topic in topics for count in topic.timeline]
-    return pa.table([ids, periods * len(topics), rows], schema=TIMELINE)
-
-
-def _alerts(record: RunRecord) -> pa.Table:
-    """An id is text here, so that every night's file has one schema."""
-    alerts = [alert.model_dump() for alert in record.alerts]
-    for example in (each for alert in alerts for each in alert["examples"] if each["id"] is not None):
-        example["id"] = str(example["id"])
-    return pa.Table.from_pylist(alerts, ALERTS)

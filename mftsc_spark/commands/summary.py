@@ -1,6 +1,7 @@
 """The parts of clusters.json and run.json that are counted from the assignments."""
 
 from collections import Counter
+from collections.abc import Sequence
 from datetime import date, timedelta
 
 import numpy as np
@@ -16,12 +17,17 @@ from mftsc_spark.topics.topic import Topic
 MOST_CONFUSION_CELLS = 100_000
 
 
-def showing(totals: Totals, model: TopicModel, record: RunRecord) -> tuple[list[Topic], RunRecord]:
-    """The model's topics, and the record's tree and periods, with these rows."""
+def showing(
+    totals: Totals, model: TopicModel, record: RunRecord, first_days: Sequence[date | None] = ()
+) -> tuple[list[Topic], RunRecord]:
+    """The model's topics, and the record's tree and periods, with these rows.
+
+    Old days are counted by the week or month, so `first_days` has the first of each part as it was written.
+    """
     topics = with_counts(model.topics, totals)
     record = record.but(tree=nested(model.tree, topics))
     if totals.days:
-        topics, periods = with_timeline(topics, totals)
+        topics, periods = with_timeline(topics, totals, first_days)
         record = record.but(timeline=periods, last_day=last_day_of(totals))
     return topics, record
 
@@ -72,7 +78,9 @@ def evaluation(label: str, counts: Counter[tuple[str, int | None]]) -> Evaluatio
     )
 
 
-def with_timeline(topics: list[Topic], totals: Totals) -> tuple[list[Topic], Periods]:
+def with_timeline(
+    topics: list[Topic], totals: Totals, first_days: Sequence[date | None] = ()
+) -> tuple[list[Topic], Periods]:
     days = usual_days(totals.rows_by_day)
     length = (days[-1] - days[0]).days
     unit = unit_of(length)
@@ -83,4 +91,6 @@ def with_timeline(topics: list[Topic], totals: Totals) -> tuple[list[Topic], Per
         counts[:, numbers[start_of(day, unit)]] += totals.days[day]
     topics = [topic.but(timeline=rows) for topic, rows in zip(topics, counts.tolist(), strict=True)]
     undated = int(totals.sizes.sum() - counts.sum())
-    return topics, Periods(unit=unit, periods=[period.isoformat() for period in periods], undated=undated)
+    first = min((day for day in first_days if day and start_of(day, unit) == periods[0]), default=days[0])
+    starts = [period.isoformat() for period in periods]
+    return topics, Periods(unit=unit, periods=starts, undated=undated, first_day=first, last_day=days[-1])

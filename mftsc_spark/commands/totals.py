@@ -40,6 +40,11 @@ class Homes:
                 subtopics[key] = place[1]
         return cls(len(numbers), topics, subtopics)
 
+    def numbers(self, counts: pa.Table) -> Counts:
+        """A row follows its subtopic, or else its topic. One that has neither today has no topic."""
+        topics = self.topics[self.places(counts["subtopic_id"])]
+        return np.where(topics == NOWHERE, self.topics[self.places(counts["cluster_id"])], topics)
+
     def places(self, ids: pa.ChunkedArray) -> Counts:
         """A backfill may have given out ids that the model knows nothing of."""
         null = len(self.topics) - 1
@@ -56,10 +61,8 @@ class Totals:
 
     @classmethod
     def of(cls, counts: pa.Table, homes: Homes) -> Self:
-        """A row follows its subtopic, or else its topic. One that has neither today has no topic."""
         subtopics, rows = homes.places(counts["subtopic_id"]), counts["rows"].to_numpy()
-        topics = homes.topics[subtopics]
-        topics = np.where(topics == NOWHERE, homes.topics[homes.places(counts["cluster_id"])], topics)
+        topics = homes.numbers(counts)
         has_topic = topics >= 0
 
         by_status = counts.group_by("status").aggregate([("rows", "sum")])

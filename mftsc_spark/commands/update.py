@@ -27,7 +27,7 @@ from mftsc_spark.spark.session import SparkSession
 from mftsc_spark.stages import stage, timed_stages
 from mftsc_spark.topics.changes import Changes, Regrouping
 
-FOLLOWED = ("keep", "top", "explain", "abstain", "namer", "vectors")  # and the columns
+FOLLOWED = ("keep", "measure", "by", "top", "explain", "abstain", "namer", "vectors")  # and the columns
 
 
 def update(spark: SparkSession, inputs: Sequence[str], settings: UpdateSettings) -> Outcome:
@@ -59,7 +59,8 @@ def update(spark: SparkSession, inputs: Sequence[str], settings: UpdateSettings)
             parts = [*totals_of(run.earlier_parts, run, tonight.homes), tonight.totals]
             whole = Totals.together(parts)
             redrawn = _redrawn(run, run.parent.record(), parent, fit, tonight, Totals.together(parts[:-1]))
-            topics, record = summary.showing(whole, fit.model, tonight.record)
+            first_days = [each.timeline.first_day for each in (latest, tonight.record) if each.timeline]
+            topics, record = summary.showing(whole, fit.model, tonight.record, first_days)
             record = record.but(
                 whole=Whole(
                     runs=len(parts), rows=whole.statuses.total(), counts_by_status=whole.counts_by_status

@@ -19,8 +19,8 @@ class Branch(Record):
 
 
 def joined_name(topics: list[Topic]) -> str:
-    largest = sorted(topics, key=lambda topic: -topic.size)[:NAMED_AFTER]
-    return " / ".join(topic.name.split(", ")[0] for topic in largest)
+    starts = (topic.name.split(", ")[0] for topic in sorted(topics, key=lambda topic: -topic.size))
+    return " / ".join(list(dict.fromkeys(starts))[:NAMED_AFTER])
 
 
 def nested(tree: TopicTree, topics: list[Topic]) -> Branch | None:

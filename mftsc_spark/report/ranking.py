@@ -1,5 +1,7 @@
 """The topics as a reader meets them: largest first, with their share and trend."""
 
+from collections.abc import Container
+
 from mftsc_spark.report.trends import Timeline, Trend
 from mftsc_spark.report.wording import plain, ratio
 from mftsc_spark.topics.topic import Subtopic, Topic
@@ -8,13 +10,14 @@ from mftsc_spark.topics.topic import Subtopic, Topic
 class RankedTopic(Topic):
     share: float  # of the documents that have a topic
     trend: Trend | None
+    is_new: bool  # since the last run
 
     @property
     def direction(self) -> str:
         return self.trend.direction if self.trend else ""
 
 
-def ranked(topics: list[Topic], timeline: Timeline | None) -> list[RankedTopic]:
+def ranked(topics: list[Topic], timeline: Timeline | None, new: Container[int] = ()) -> list[RankedTopic]:
     assigned = sum(topic.size for topic in topics)
     trends = timeline.trends if timeline else [None] * len(topics)
     shown = [
@@ -22,6 +25,7 @@ def ranked(topics: list[Topic], timeline: Timeline | None) -> list[RankedTopic]:
             **dict(topic.but(name=plain(topic.name), subtopics=_shown(topic.subtopics))),
             share=ratio(topic.size, assigned),
             trend=trend,
+            is_new=topic.cluster_id in new,
         )
         for topic, trend in zip(topics, trends, strict=True)
     ]

@@ -6,6 +6,8 @@ from typing import Self
 from pydantic import ConfigDict, JsonValue
 
 from mftsc_spark.alerts.alert import Alert
+from mftsc_spark.breakdown.measures import Measure
+from mftsc_spark.breakdown.segments import Grouping
 from mftsc_spark.clustering.evaluation import Scores
 from mftsc_spark.features.embedder import EmbeddingRecord
 from mftsc_spark.records import Record
@@ -117,6 +119,8 @@ class Periods(Record):
     unit: str
     periods: list[str]  # the first day of each
     undated: int
+    first_day: date | None = None  # of the rows, which may fill only part of a period
+    last_day: date | None = None
 
 
 class Whole(Record):
@@ -162,6 +166,8 @@ class RunRecord(Record):
     whole: Whole | None = None
     redrawn: dict[int, Redrawing] = {}  # by topic, since the last `cluster`
     alerts: list[Alert] = []
+    measures: list[Measure] = []
+    groupings: list[Grouping] = []  # of --by
     mining: MiningRecord | None = None
     fit: FitRecord | None = None
     tree: Branch | None = None
@@ -177,6 +183,17 @@ class RunRecord(Record):
         """As found, or else as given."""
         given = self.settings.get("date_order")
         return (self.input.date_order if self.input else None) or (str(given) if given else None)
+
+    @property
+    def new_topics(self) -> dict[int, str | None]:
+        """Those that the last run lacked, each with the name of the one that it was split from, if any."""
+        if not self.changes:
+            return {}
+        born = set(self.lineage.new_cluster_ids) if self.lineage else set()
+        parts = ((part.cluster_id, each.whole.name) for each in self.changes.split for part in each.parts)
+        return {key: name for key, name in parts if key in born} | {
+            each.cluster_id: None for each in self.changes.new
+        }
 
     @property
     def needs_refit(self) -> bool:

@@ -10,14 +10,16 @@ from rich.text import Text
 
 from mftsc_spark.report.ranking import RankedTopic, ranked
 from mftsc_spark.report.record import RunRecord
+from mftsc_spark.report.scales import Scale
 from mftsc_spark.report.trends import timeline_of
-from mftsc_spark.report.wording import EDIT_STATES, circumstances, counted, percent, plain, tally
+from mftsc_spark.report.wording import EDIT_STATES, circumstances, counted, left_out, percent, plain, tally
 from mftsc_spark.topics.detail import Detail
 from mftsc_spark.topics.topic import Topic
 
 MOST_ROWS = 30
 MOST_TERMS = 6
 MOST_ALERTS = 10
+MOST_FINDINGS = 3
 WIDTH_FOR_TERMS = 100
 PIPE_WIDTH = 120  # a log has no width of its own
 
@@ -109,6 +111,7 @@ def _summary(found: list[Topic], topics: list[RankedTopic], run: RunRecord) -> l
             lines.append(f"Edits {state}, since {why}: {'; '.join(edits)}.")
     if run.changes:
         lines.append(f"Since the last run: {tally(run.changes) or 'no change'}.")
+    lines += _findings(topics, run)
     if scores := run.evaluation:
         lines.append(
             f"Against {plain(scores.label)}: F-measure {scores.f_measure:.3f}, "
@@ -119,6 +122,29 @@ def _summary(found: list[Topic], topics: list[RankedTopic], run: RunRecord) -> l
             f"{percent(fits.poor_fit_share or 0)} of the documents fit no topic well, where "
             f"{percent(fits.expected_poor_fit_share)} was expected. It is time to cluster again."
         )
+    return lines
+
+
+def _findings(topics: list[RankedTopic], run: RunRecord) -> list[str]:
+    """What moves each measure most, and the most surprising segments."""
+    names, lines = {topic.cluster_id: topic.name for topic in topics}, []
+    for scale in map(Scale, run.measures):
+        column, mean, drivers = plain(scale.measure.column), scale.measure.mean, scale.measure.drivers
+        if mean is None:
+            lines.append(f"No document has a number in {column}.")
+            continue
+        lines.append(
+            f"Mean {column} is {scale.figure(mean)}{':' if drivers else ', and no topic stands out.'}"
+        )
+        for each in drivers[:MOST_FINDINGS]:
+            own, effect = scale.figure(each.mean), scale.change(each.effect)
+            lines.append(f"  {own} in {names[each.cluster_id]}, which moves it by {effect}")
+    for grouping in run.groupings:
+        lines.append(f"By {plain(grouping.column)}{':' if grouping.hotspots else ', no topic stands out.'}")
+        for spot in grouping.hotspots[:MOST_FINDINGS]:
+            value, times = plain(spot.value or "(blank)"), spot.rows / spot.expected
+            lines.append(f"  {value} has {times:.1f} times the usual share of {names[spot.cluster_id]}")
+        lines += [left_out(grouping)] * bool(grouping.rows_left_out)
     return lines
 
 

@@ -3,11 +3,12 @@
 import math
 from bisect import bisect_right
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from functools import cached_property
 
 import numpy as np
 
+from mftsc_spark.report.periods import start_of
 from mftsc_spark.report.record import RunRecord
 from mftsc_spark.report.wording import ratio
 from mftsc_spark.topics.steady import FALSE_ALARM_RATE, Comparison, spread_of
@@ -35,6 +36,7 @@ class Timeline:
     periods: list[str]
     counts: list[list[int]]  # (topics, periods)
     starts: list[int]  # for each topic: from this period on, its rows were chosen in the same way
+    days: tuple[date, date] | None = None  # the first and last of the rows
 
     @cached_property
     def totals(self) -> list[int]:
@@ -44,6 +46,19 @@ class Timeline:
     def labels(self) -> list[str]:
         pattern = {"year": "{0.year}", "month": "{0:%b} {0.year}"}.get(self.unit, "{0.day} {0:%b} {0.year}")
         return [pattern.format(date.fromisoformat(period[:10])) for period in self.periods]
+
+    @cached_property
+    def partial(self) -> dict[int, str]:
+        """The first and last periods, by number, if the rows' dates cover only part of them."""
+        found = {}
+        for number in {0, len(self.periods) - 1} if self.days else ():
+            start = date.fromisoformat(self.periods[number])
+            days = [day for at in range(366) if start_of(day := start + timedelta(at), self.unit) == start]
+            if self.days and (covered := sum(self.days[0] <= day <= self.days[1] for day in days)) < len(
+                days
+            ):
+                found[number] = f"only {covered} of its {len(days)} days"
+        return dict(sorted(found.items()))
 
     @cached_property
     def first_recent(self) -> int:
@@ -110,4 +125,6 @@ def timeline_of(topics: list[Topic], run: RunRecord) -> Timeline | None:
     starts = {
         key: bisect_right(periods, each.after.isoformat()) for key, each in run.redrawn.items() if each.after
     }
-    return Timeline(run.timeline.unit, periods, counts, [starts.get(each.cluster_id, 0) for each in topics])
+    first, last = run.timeline.first_day, run.timeline.last_day
+    own_starts = [starts.get(each.cluster_id, 0) for each in topics]
+    return Timeline(run.timeline.unit, periods, counts, own_starts, (first, last) if first and last else None)

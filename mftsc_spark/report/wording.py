@@ -1,8 +1,10 @@
 """Numbers and users' text as the page, the terminal and the export show them."""
 
 import re
+from datetime import date
 
 from mftsc_spark.alerts.alert import Alert
+from mftsc_spark.breakdown.segments import Grouping
 from mftsc_spark.topics.changes import Changes
 
 _ESCAPE_SEQUENCE = re.compile(r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)")
@@ -56,11 +58,22 @@ def change_word(kind: str) -> str:
 
 def circumstances(alert: Alert) -> str:
     """What follows an alert's rows: when, and against how many."""
-    days = [f"{day.day} {day:%b} {day.year}" for day in dict.fromkeys(alert.days or ())]
+    days = list(map(long_date, dict.fromkeys(alert.days or ())))
     when = ("", " on {}", " from {} to {}")[len(days)].format(*days)
     if not (expected := round(alert.expected)):
         return f"{when}, where hardly any were expected."
     return f"{when}, where about {expected:,} {'was' if expected == 1 else 'were'} expected."
+
+
+def long_date(day: date) -> str:
+    return f"{day.day} {day:%b} {day.year}"
+
+
+def left_out(grouping: Grouping) -> str:
+    return (
+        f"{plain(grouping.column)} has very many values, so only the {grouping.values} largest are kept. "
+        f"The others have {counted(grouping.rows_left_out, 'document')}."
+    )
 
 
 def counted(count: int, noun: str) -> str:

@@ -15,6 +15,12 @@ class InputSettings(Settings):
     keep: tuple[str, ...] = Field((), description="Column to copy into the assignments.")
     label: str | None = Field(None, description="Column of known classes to score against; never fitted on.")
     time: str | None = Field(None, description="Column of dates, to show each topic over time.")
+    measure: tuple[str, ...] = Field(
+        (), description="Column of numbers, such as a rating, to average in each topic."
+    )
+    by: tuple[str, ...] = Field(
+        (), description="Column such as a product, to find where each topic is common."
+    )
     date_order: Literal["dmy", "mdy", "ymd"] | None = Field(
         None, description="Whether a --time such as 01/02/24 has the day, the month or the year first."
     )

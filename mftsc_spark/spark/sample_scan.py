@@ -1,7 +1,5 @@
 """A bounded sample of distinct texts, the same whatever the order or partitioning of the rows."""
 
-from dataclasses import replace
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -10,18 +8,15 @@ from pyspark.sql import functions as F
 from pyspark.sql.types import IntegralType
 
 from mftsc_spark.errors import NO_ROWS, UserError
-from mftsc_spark.features.documents import Documents, Status, as_matrix
-from mftsc_spark.features.sample import SAMPLE_LETTERS, Sample
+from mftsc_spark.features.documents import Documents, as_matrix
+from mftsc_spark.features.sample import DRAWS, SAMPLE_LETTERS, Sample, most_rows, winners
 from mftsc_spark.spark.collecting import collected
 from mftsc_spark.spark.columns import ID, TEXT, UNREADABLE, VECTOR
 from mftsc_spark.text.chunks import as_text
-from mftsc_spark.text.privacy import without_cut_end
 from mftsc_spark.topics.predictor import Predictor
 
-_DRAWS = 1 << 53
 LONGEST_ID = 256  # bytes
 ROW_BYTES = 64  # that each fetched row costs beside its text
-MOST_NUMBERS = 32_000_000  # in all of a sample's vectors
 MOST_FETCHED = 1.5  # times `size`; if copies would make it more, a shuffle drops them first
 
 
@@ -39,7 +34,7 @@ def draw_sample(
     One scan ranks the hashes and a second fetches the winners: at most `rows` texts, of `size` bytes in all.
     With `dimensions`, each comes with a vector of that length, and a text that has none is left out.
     """
-    rows, vector = min(rows, MOST_NUMBERS // dimensions) if dimensions else rows, [VECTOR] * bool(dimensions)
+    rows, vector = most_rows(rows, dimensions), [VECTOR] * bool(dimensions)
     length, start = F.octet_length(TEXT), F.substring(TEXT, 1, SAMPLE_LETTERS)
     kept = F.when(length <= SAMPLE_LETTERS, length).otherwise(
         F.octet_length(start)
@@ -52,31 +47,30 @@ def draw_sample(
         _row_id(documents),
         *vector,
     )
-    draw = F.col("hash").bitwiseAND(_DRAWS - 1)
+    draw = F.col("hash").bitwiseAND(DRAWS - 1)
     counted = texts.groupBy("hash", "size", "is_cut").count()
     ranked = counted.select((draw / F.col("count")).alias("priority"), "*").orderBy("priority", "hash")
     # If the limit came last, Spark 3.5 would send the driver that many rows from each partition.
     columns = collected(ranked.limit(rows + 1).coalesce(1)).columns
-    priority, hashes, sizes, is_cut, copies = (each.to_numpy() for each in columns)
+    priority, hashes, sizes, _, copies = (each.to_numpy() for each in columns)
     if not len(hashes) and may_be_empty:
         return Sample(Documents.of(pa.array([], pa.string()), max_document_bytes))
     if not len(hashes):
         raise UserError(_why_empty(documents))
-    taken = max(1, min(rows, int(np.searchsorted(np.cumsum(sizes), size, "right"))))
-    bar = priority[taken] if taken < len(priority) else float(_DRAWS)
+    taken, bar = winners(priority, sizes, rows, size)
     copies_of = dict(zip(hashes[:taken].tolist(), copies[:taken].tolist(), strict=True))
 
     wanted = draw < bar
-    if promoted := [str(each) for each in copies_of if each & (_DRAWS - 1) >= bar]:
+    if promoted := [str(each) for each in copies_of if each & (DRAWS - 1) >= bar]:
         wanted |= F.expr(f"hash IN ({','.join(promoted)})")
-    winners = texts.where(wanted).select("hash", start.cast("binary").alias(TEXT), ID, "is_cut", *vector)
+    chosen = texts.where(wanted).select("hash", start.cast("binary").alias(TEXT), ID, "is_cut", *vector)
     if dimensions:
-        winners = winners.where(F.size(VECTOR) == dimensions)
+        chosen = chosen.where(F.size(VECTOR) == dimensions)
     if dimensions or copies[:taken] @ (sizes[:taken] + ROW_BYTES) > MOST_FETCHED * size:
-        winners = winners.groupBy("hash", TEXT, "is_cut").agg(
+        chosen = chosen.groupBy("hash", TEXT, "is_cut").agg(
             *(F.min(each).alias(each) for each in (ID, *vector))
         )
-    fetched = collected(winners)
+    fetched = collected(chosen)
     if not len(fetched) and (not dimensions or texts.where(wanted).isEmpty()):
         raise UserError("The input's rows change from one read to the next. Cache it, or write it out first.")
 
@@ -86,16 +80,9 @@ def draw_sample(
     # A text that the first scan did not see comes from input that has changed since.
     weights = [copies_of.get(each, 1) for each in found.tolist()]
     vectors = as_matrix(fetched[VECTOR].combine_chunks(), dimensions) if dimensions else None
-    drawn = Documents.of(fetched[TEXT], max_document_bytes, weights=weights, vectors=vectors)
     was_cut, ids = fetched["is_cut"].combine_chunks(), fetched[ID].combine_chunks()
-    ends = without_cut_end(drawn.texts.filter(was_cut))
-    drawn = replace(
-        drawn,
-        texts=pc.replace_with_mask(drawn.texts, was_cut, ends),
-        ids=ids if pa.types.is_integer(ids.type) else as_text(ids),
-    )
-    readable = drawn.take(np.flatnonzero(drawn.statuses != Status.UNREADABLE))
-    return Sample(readable, float(bar / _DRAWS), cut_short=bool(is_cut[:taken].any()))
+    ids = ids if pa.types.is_integer(ids.type) else as_text(ids)
+    return Sample.of_drawn(fetched[TEXT], weights, was_cut, ids, vectors, bar, max_document_bytes)
 
 
 def draw_sample_for(predictor: Predictor, documents: DataFrame, rows: int, size: int) -> Sample:

@@ -6,7 +6,6 @@ from pathlib import Path
 from pyspark.errors import AnalysisException
 from pyspark.sql import SparkSession
 
-from mftsc_spark.errors import UserError
 from mftsc_spark.folder import Folder
 from mftsc_spark.spark.globs import without_globbing
 from mftsc_spark.topics.guidance.edits import Guidance
@@ -19,14 +18,10 @@ def saved_at(spark: SparkSession, path: str) -> Folder:
 
 def read_guidance(spark: SparkSession, path: str) -> Guidance:
     """A file in the format of topics.toml: on this machine, like a settings file, or at a URI."""
+    if "://" not in path:
+        return TopicsFile.read(Path(path)).guidance()
     folder, _, name = path.rpartition("/")
-    if "://" in path:
-        files = read_files(spark, folder, without_globbing(name))
-    else:
-        files = [Path(path).read_bytes()] if Path(path).is_file() else []
-    if not b"".join(files).strip():
-        raise UserError(f"The topics file {path} is missing or empty. Check the path.")
-    return TopicsFile.parse(files[0], path).guidance()
+    return TopicsFile.given(b"".join(read_files(spark, folder, without_globbing(name))), path).guidance()
 
 
 def read_files(spark: SparkSession, path: str, pattern: str) -> list[bytes]:

@@ -59,6 +59,8 @@ def test_a_timeline_has_every_period_and_leaves_placeholder_dates_out(model):
         "unit": "day",
         "periods": ["2026-01-05", "2026-01-06", "2026-01-07"],
         "undated": 3,
+        "first_day": "2026-01-05",
+        "last_day": "2026-01-07",
     }
     assert [each.timeline for each in topics] == [[100, 0, 0], [0, 0, 100], [0, 0, 0]]
 
@@ -69,7 +71,9 @@ def test_old_days_share_a_count_and_the_timeline_is_the_same(model, length):
     counted_as = coarsened(rows)
     exact, coarse = (
         summary.with_timeline(
-            model.topics, totals(model, [("assigned", 0, None, key(day), rows[day]) for day in rows])
+            model.topics,
+            totals(model, [("assigned", 0, None, key(day), rows[day]) for day in rows]),
+            [min(rows)],
         )
         for key in (lambda day: day, counted_as.get)
     )

@@ -12,8 +12,8 @@ from mftsc_spark import TopicModel, UserError
 from mftsc_spark.commands.assign import assign
 from mftsc_spark.commands.cluster import cluster
 from mftsc_spark.commands.edit import edit
-from mftsc_spark.commands.publishing import ALERTS
 from mftsc_spark.commands.update import update
+from mftsc_spark.report.tables import ALERTS
 from mftsc_spark.settings.command_settings import AssignSettings, ClusterSettings, UpdateSettings
 from mftsc_spark.spark.runs.local_path import LocalPath
 

@@ -85,7 +85,22 @@ def synthetic_results(k=12, seed=0):
             "poor_fit_share": 0.05,
             "expected_poor_fit_share": 0.05,
         },
-        "timeline": {"unit": "week", "periods": periods, "undated": 0},
+        "timeline": {"unit": "week", "periods": periods, "undated": 0}
+        | {"first_day": "2025-01-06", "last_day": "2025-10-08"},
+        "measures": [
+            {"column": "rating", "rows": assigned, "mean": 3.5}
+            | {
+                "topics": [
+                    {"cluster_id": at, "rows": 50, "mean": 3.5 - 2 / (at + 1), "margin": 0.1}
+                    | {"effect": -0.2 / (at + 1), "is_clear": at < 7}
+                    for at in range(k - 1)
+                ]
+            }
+        ],
+        "groupings": [
+            {"column": "product", "rows": assigned, "values": 4, "rows_left_out": 0}
+            | {"hotspots": [{"cluster_id": 2 % k, "value": "Team", "rows": 90, "expected": 30}]}
+        ],
         "evaluation": {"label": "queue", "f_measure": 0.71, "nmi": 0.62, "ari": 0.53, "purity": 0.84}
         | {
             "classes": [f"queue {at}" for at in range(classes)],

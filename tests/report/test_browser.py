@@ -62,6 +62,13 @@ def listed(page):
     )
 
 
+def exported(page, within=None):
+    with page.expect_download() as download:
+        (within or page).locator("#export").click()
+    with download.value.path().open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
 def chart(page, selector, expression):
     return page.eval_on_selector(selector, f"canvas => (chart => {expression})(Chart.getChart(canvas))")
 
@@ -76,8 +83,11 @@ def test_search_sort_and_show_all(visit, make_results):
 
     page.fill("#search", "ZEBRA")  # a subtopic's term, written Zébra
     assert listed(page) == [7]
-    expect(page.locator("#found")).to_have_text("1 of 30 topics match")
+    expect(page.locator("#found")).to_have_text("1 of 30 topics match “ZEBRA”")
+    expect(page.locator("#topic-table mark")).to_have_text("Zébra")
     page.fill("#search", "zebra unicorn")
+    expect(page.locator("#found")).to_have_text("1 of 30 topics match part of “zebra unicorn”")
+    page.fill("#search", "unicorn")
     assert listed(page) == []
     page.fill("#search", "")
 
@@ -90,6 +100,119 @@ def test_search_sort_and_show_all(visit, make_results):
     assert (listed(page)[0], listed(page)[-1]) == (3, 4)
 
 
+def test_search_forgives_endings_and_punctuation_and_ranks_by_match(visit, make_results):
+    clusters, run = make_results()
+    names = [
+        "shopping",
+        "exchange",
+        "exchange rate",
+        "Apple Pay",
+        "PIN blocked",
+        "delivery delayed",
+        "苹果手机",
+    ]
+    for cluster, name in zip(clusters[5:], names, strict=True):  # the smallest topics
+        cluster["name"] = name
+    page = visit(render_report(clusters, run))
+    for query, first in {
+        "exchange rates": 7,
+        "Exchange": 6,
+        "apple pay?": 8,
+        "lost PIN": 9,
+        "blocking pins": 9,
+        "deliveries delay": 10,
+        "delayed deliv": 10,
+        "手机": 11,
+        "#3": 3,
+    }.items():
+        page.fill("#search", query)
+        assert listed(page)[0] == first, query
+    page.fill("#search", "PIN")
+    assert listed(page) == [9]
+    expect(page.locator("#topic-table mark")).to_have_text("PIN")
+    for cluster in clusters:
+        page.fill("#search", cluster["name"])
+        assert listed(page)[0] == cluster["cluster_id"]
+
+
+def test_export_and_print_have_every_match_in_the_order_on_screen(visit, make_results):
+    page = visit(render_report(*make_results(77)))
+    page.get_by_role("button", name="rating").click()
+    rows = exported(page)
+    assert [int(row["cluster_id"]) for row in rows] == [*range(75, -1, -1), 76]  # which has no rating
+    assert (rows[-2]["mean_rating"], rows[-1]["mean_rating"]) == ("1.5", "")
+    page.emulate_media(media="print")
+    expect(page.locator("#topic-table tbody tr:visible")).to_have_count(77)
+    assert page.pdf().count(b"/FontDescriptor")  # or the pages are blank
+    page.emulate_media(media="screen")
+
+    page.fill("#search", "zebra")
+    assert [row["cluster_id"] for row in exported(page)] == ["7"]
+    page.emulate_media(media="print")
+    expect(page.locator("#found")).to_be_visible()
+    expect(page.locator("#topic-table tbody tr:visible")).to_have_count(1)
+
+
+def test_it_leads_with_alerts_new_topics_and_drivers(visit, make_results):
+    clusters, run = make_results()
+    page = visit(render_report(clusters, run))
+    tops = [page.locator(part).bounding_box()["y"] for part in ("#alerts", "#new", "#findings", "#summary")]
+    assert tops == sorted(tops)
+    for marked in ("#new a", "a.tile.new b", "#topic-table tr:has(.badge.new) a"):
+        expect(page.locator(marked)).to_have_text([clusters[0]["name"]])
+    expect(page.locator(".measure li:has(a)").first).to_have_text(f"{clusters[0]['name']}1.50 ± 0.10−0.20")
+    expect(page.locator(".measure a:visible")).to_have_count(5)
+    page.get_by_text("2 more").click()
+    expect(page.locator(".measure a:visible")).to_have_count(7)
+    expect(page.locator(".grouping li")).to_contain_text(f"Team{clusters[2]['name']}90 · 3.0× expected")
+
+
+def test_500_topics_are_reached_through_their_themes(visit, make_results):
+    page = visit(render_report(*make_results(500)))
+    expect(page.locator(".tile:visible")).to_have_count(8)
+    page.locator(".cover").nth(2).click()
+    topics = page.locator("#outline > [open] > details")
+    expect(page.locator("a.tile:visible")).to_have_count(topics.count())
+    topics.first.locator("summary > small").click()
+    expect(topics.first.locator("div:visible")).to_have_count(8)
+    page.click("#zoom-out")
+    expect(page.locator(".tile:visible")).to_have_count(8)
+
+
+def test_the_panel_s_link_a_wrong_link_and_a_selection_past_its_edge(visit, make_results):
+    page = visit(
+        render_report(*make_results()), "#topic-999", permissions=["clipboard-read", "clipboard-write"]
+    )
+    expect(page.locator("#detail h2")).to_have_text("This report has no topic 999")
+    page.click("#next")
+    expect(page.locator("#place")).to_have_text("1 of 12")
+    page.click("#copy")
+    expect(page.locator("#copy")).to_have_text("Copied")
+    assert page.evaluate("navigator.clipboard.readText()").endswith("report.html#topic-0")
+
+    page.locator("#detail blockquote").first.hover()
+    page.mouse.down()
+    page.mouse.move(5, 300)
+    page.mouse.up()
+    expect(page.locator("#detail")).to_be_visible()
+    page.mouse.click(5, 300)
+    expect(page.locator("#detail")).to_be_hidden()
+
+
+def test_a_large_confusion_matrix_has_numbers_fixed_labels_and_keys(visit, make_results):
+    page = visit(render_report(*make_results(77)))
+    cells = page.locator("#confusion td[style]")
+    expect(cells.first).to_have_css("font-size", "10px")
+    page.locator('#confusion td[tabindex="0"]').focus()
+    page.keyboard.press("ArrowRight")
+    expect(cells.nth(1)).to_be_focused()
+    expect(page.locator("#tip")).to_contain_text("labelled queue")
+    cells.last.scroll_into_view_if_needed()
+    assert page.locator(".matrix").evaluate("matrix => matrix.scrollTop") > 500
+    tops = [page.locator(part).bounding_box()["y"] for part in (".matrix", "#confusion thead")]
+    assert tops[0] == pytest.approx(tops[1], abs=2)
+
+
 def test_drill_down_from_the_map(visit, make_results):
     clusters, run = make_results()
     page = visit(render_report(clusters, run))
@@ -99,7 +222,7 @@ def test_drill_down_from_the_map(visit, make_results):
     assert area / whole == pytest.approx(clusters[3]["size"] / run["counts_by_status"]["assigned"], rel=0.05)
 
     family = tile.evaluate("tile => [...document.querySelectorAll('.family')].indexOf(tile.parentElement)")
-    page.locator(".legend button").nth(family).click()
+    page.locator("#outline > details > summary").nth(family).click()
     expect(page.locator(".family:visible")).to_have_count(1)
     assert tile.evaluate("tile => tile.offsetWidth * tile.offsetHeight") > 2 * area
 
@@ -121,7 +244,7 @@ def test_keyboard_alone(visit, make_results):
     clusters, run = make_results()
     page = visit(render_report(clusters, run))
     press, name = page.keyboard.press, page.locator("#detail[open] h2")
-    for _ in range(40):
+    for _ in range(90):
         press("Tab")
         if page.locator(".tile:focus").count():
             break
@@ -157,6 +280,11 @@ def test_changes_over_time(visit, make_results):
     assert chart(page, "#timeline-chart", "chart.data.datasets[0].data.at(-1)") == pytest.approx(last_share)
     page.get_by_label("Documents", exact=True).check()
     assert chart(page, "#timeline-chart", "chart.data.datasets[0].data") == clusters[3]["timeline"]
+    expect(page.locator("#changes")).to_contain_text(
+        "6 Jan 2025 to 8 Oct 2025, by week. The last week has only 3 of its 7 days."
+    )
+    strokes = "[37, 38].map(p0DataIndex => chart.config.data.datasets[0].segment.borderColor({p0DataIndex}))"
+    assert [each == "transparent" for each in chart(page, "#timeline-chart", strokes)] == [False, True]
 
 
 def test_hostile_text_stays_text(visit, make_results):
@@ -168,6 +296,8 @@ def test_hostile_text_stays_text(visit, make_results):
     run["tree"] = json.loads(
         json.dumps(run["tree"]), object_hook=lambda node: node | ({"name": HOSTILE} if "name" in node else {})
     )
+    run["measures"][0]["column"] = run["groupings"][0]["column"] = HOSTILE
+    run["groupings"][0]["hotspots"][0]["value"] = HOSTILE
     for alert in run["alerts"]:
         alert |= {"name": HOSTILE, "terms": [HOSTILE, "<img"], "examples": [{"id": HOSTILE, "text": HOSTILE}]}
     for cluster in clusters:
@@ -179,7 +309,7 @@ def test_hostile_text_stays_text(visit, make_results):
     page = visit(render_report(clusters, run), bypass_csp=True)
 
     expect(page.locator(".alert h3, .alert blockquote p")).to_have_text([HOSTILE] * 4)
-    for hovered in (".tile b", ".legend button", ".piece", "#confusion td[style]"):
+    for hovered in (".tile b", ".piece", "#confusion td[style]"):
         page.locator(f"{hovered}:visible").first.hover()
         page.mouse.move(*_middle(page.locator(f"{hovered}:visible").first))
         expect(page.locator("#tip")).to_contain_text(HOSTILE)
@@ -187,10 +317,7 @@ def test_hostile_text_stays_text(visit, make_results):
     page.wait_for_function("() => Chart.getChart('timeline-chart').tooltip.body?.length")
     assert HOSTILE[:30] in chart(page, "#timeline-chart", "chart.tooltip.body[0].lines[0]")
 
-    with page.expect_download() as download:
-        page.click("#export")
-    with download.value.path().open(encoding="utf-8-sig", newline="") as file:
-        assert [row["name"] for row in csv.DictReader(file)] == [f"'{HOSTILE}"] * 9
+    assert [row["name"] for row in exported(page)] == [f"'{HOSTILE}"] * 9
 
     page.fill("#search", "<img src=planted")
     assert len(listed(page)) == 9
@@ -226,6 +353,11 @@ def test_narrow_and_dark(visit, make_results):
     for selector in ("html", "#detail", ".card.flush"):
         assert page.eval_on_selector(selector, "box => box.scrollWidth - box.clientWidth") == 0
 
+    for column in ("Share", "Trend", "rating"):
+        expect(page.locator("#topic-table th", has_text=column)).to_be_visible()
+    expect(page.locator(".tile:visible")).to_have_count(0)
+    expect(page.locator("#outline")).to_be_visible()
+
     light_ticks = page.evaluate("Chart.defaults.color")
     expect(page.locator("body")).to_have_css("background-color", "rgb(246, 247, 249)")
     page.emulate_media(color_scheme="dark")
@@ -240,6 +372,7 @@ def test_a_fitted_model_in_a_notebook(visit, make_results, typed):
     page = visit(f'<!doctype html><meta charset="utf-8">{notebook_html(*typed(clusters, run))}')
     frame = page.frame_locator("iframe")
     frame.locator('nav a[href="#topics"]').click()
+    assert len(exported(page, frame)) == len(clusters)
     frame.locator('#topic-table a[href="#topic-2"]').click()
     expect(frame.locator("#detail h2")).to_have_text(clusters[2]["name"])
     assert page.evaluate("document.querySelector('iframe').contentDocument") is None  # another origin

@@ -1,9 +1,8 @@
 import csv
-import io
 
 import pytest
 
-from mftsc_spark.report.export import topics_csv
+from mftsc_spark.report.export import csv_header, csv_line
 from mftsc_spark.report.ranking import ranked
 from mftsc_spark.topics.topic import Topic
 
@@ -26,6 +25,6 @@ def test_no_cell_is_a_formula(make_results, text, cell):
     (cluster,), _ = make_results(1)
     cluster |= {"name": text, "terms": [text]}
     cluster["subtopics"][0]["name"] = text
-    (row,) = csv.DictReader(io.StringIO(topics_csv(ranked([Topic(**cluster)], None)).decode("utf-8-sig")))
+    (row,) = csv.DictReader([csv_header([]), csv_line(*ranked([Topic(**cluster)], None), [])])
     assert row["name"] == row["terms"] == row["subtopics"].split(" | ")[0] == cell
     assert row["size"] == str(cluster["size"])

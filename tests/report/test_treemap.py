@@ -45,3 +45,9 @@ def test_the_families_are_the_themes_however_many(make_results, typed):
         f"theme {n}": {n} for n in range(12)
     }
     assert {family.colour for family in families} == set(range(COLOURS))
+
+
+def test_a_theme_too_large_to_read_is_shown_as_its_branches(make_results, typed):
+    found, record = typed(*make_results(200))
+    families = lay_out(ranked(found, None), Branch(children=[record.tree.but(theme_id=500)]))
+    assert [(len(family.tiles), family.is_covered) for family in families] == [(50, True)] * 4

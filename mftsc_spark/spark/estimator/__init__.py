@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, Self
 
+import pyarrow as pa
 from numpy.typing import ArrayLike
 from pyspark.ml import Estimator, Model
 from pyspark.ml.util import MLReadable, MLWritable
@@ -13,6 +14,7 @@ from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from mftsc_spark.ancestry import Ancestry
+from mftsc_spark.breakdown.tallies import Breakdown, names_in
 from mftsc_spark.errors import UserError
 from mftsc_spark.meaning import Meaning
 from mftsc_spark.model import Assignment, TopicModel
@@ -25,6 +27,7 @@ from mftsc_spark.spark.estimator.saving import Reader, Writer, read_metadata
 from mftsc_spark.spark.fitting import fit_frame
 from mftsc_spark.spark.inputs.fields import fields_of, find
 from mftsc_spark.spark.inputs.vector_column import vector_column
+from mftsc_spark.spark.other_columns import OtherColumns
 from mftsc_spark.spark.saved_files import read_guidance, saved_at
 from mftsc_spark.topics.predictor import assignment_schema
 
@@ -58,6 +61,23 @@ class TermSetClusteringModel(Model, SettingParams, MLReadable["TermSetClustering
         return self.topic_model.assign(
             texts, given.explain if explain is None else explain, given.top, given.abstain, vectors
         )
+
+    def topics_table(self) -> pa.Table:
+        return self.topic_model.topics_table()
+
+    def breakdown(
+        self, assigned: DataFrame, measure: str | Sequence[str] = (), by: str | Sequence[str] = ()
+    ) -> Breakdown:
+        """As `--measure` and `--by`, for the result of `transform`. Write or cache that first."""
+        fields, prefix = list(fields_of(assigned.schema)), self._settings(ColumnSettings).output_prefix
+        find(fields, f"{prefix}cluster_id", "breakdown takes the result of transform, and needs")
+        columns = OtherColumns.of(
+            assigned,
+            [find(fields, name, "measure") for name in names_in(measure)],
+            [find(fields, name, "by") for name in names_in(by)],
+        )
+        tallies = columns.tallies(assigned, prefix).under(self.topic_model.topics_of)
+        return tallies.breakdown(list(columns.measures), list(columns.by))
 
     def rename(self, key: int, name: str) -> Self:
         return self._holding(self.topic_model.rename(key, name))

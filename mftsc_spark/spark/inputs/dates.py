@@ -15,7 +15,7 @@ from pyspark.sql import functions as F
 from pyspark.sql.types import AtomicType, DateType, FractionalType, TimestampNTZType, TimestampType
 
 from mftsc_spark.errors import UserError
-from mftsc_spark.report.periods import coarsened
+from mftsc_spark.report.periods import coarsened, usual_days
 from mftsc_spark.spark.columns import TIME
 from mftsc_spark.spark.inputs.fields import Field
 from mftsc_spark.spark.inputs.source import frame_of_table
@@ -58,6 +58,7 @@ _YEAR_LAST = _WEEKDAY + r"(\d\d?)(?:[/.] ?|-(?=\d\d?-\d{4}))(\d\d?)[/.-] ?(\d{4}
 class Days:
     of_value: dict[str, date]  # the day that each counts under; far from the last, several days share one
     order: str | None  # of day and month, where some value could be read in another
+    first: date | None = None  # as written
 
 
 def read_days(frame: DataFrame, field: Field, order: str | None) -> Days:
@@ -79,7 +80,11 @@ def read_days(frame: DataFrame, field: Field, order: str | None) -> Days:
             f"--time {field.name} has dates in hundreds of years, {min(counted_as)} to {max(counted_as)}. "
             "Choose another column, or leave the wrong dates out with --where."
         )
-    return Days({value: counted_as[day] for value, day in days.items()}, order)
+    return Days(
+        {value: counted_as[day] for value, day in days.items()},
+        order,
+        usual_days(rows_by_day)[0] if days else None,
+    )
 
 
 def with_dates(frame: DataFrame, field: Field, days: Days) -> DataFrame:

@@ -23,6 +23,7 @@ from mftsc_spark.spark.inputs.fields import Field, fields_of, find, listing
 from mftsc_spark.spark.inputs.selection import choose_baskets, choose_text, id_candidates
 from mftsc_spark.spark.inputs.source import Source, Table, Wanted
 from mftsc_spark.spark.inputs.vector_column import vector_column
+from mftsc_spark.spark.other_columns import OtherColumns
 from mftsc_spark.topics.predictor import assignment_schema
 
 log = logging.getLogger(__name__)
@@ -35,6 +36,7 @@ class DocumentFrame:
     record: InputRecord
     table: Table  # as it was read
     days: Days | None = None  # with --time
+    others: OtherColumns = OtherColumns()  # by their names in the frame
 
     @property
     def for_sampling(self) -> DataFrame:
@@ -83,7 +85,14 @@ def document_frame(
 
     every_column = [field for field in _fields(table) if keeps_all and len(field.path) == 1]
     kept = [_find(table, name, "--keep") for name in settings.keep]
-    carried = _carried_names(id_, [*every_column, *kept, label, time], settings) if carry else {}
+    measures, by = (
+        list(dict.fromkeys(_find(table, name, flag) for name in names if carry))
+        for flag, names in (("--measure", settings.measure), ("--by", settings.by))
+    )
+    carried = (
+        _carried_names(id_, [*every_column, *kept, label, time, *measures, *by], settings) if carry else {}
+    )
+    others = OtherColumns.of(table.frame, measures, by).renamed(carried)
     renamed = {field.name: name for field, name in carried.items() if name != field.name and field != id_}
     log.info("Text from %s%s", listing(texts), f", id from {id_.name!r}" if id_ else "")
     if keeps_all:
@@ -109,7 +118,7 @@ def document_frame(
     if vectors:
         ours[VECTOR] = vector_column(_all_fields(table), vectors, "--vectors")
     selected = table.frame.withColumns(ours).selectExpr(*ours, UNREADABLE, *columns)
-    return DocumentFrame(selected, list(carried.values()), record, table, days)
+    return DocumentFrame(selected, list(carried.values()), record, table, days, others)
 
 
 def _with_guesses(
@@ -122,7 +131,9 @@ def _with_guesses(
     guessed: dict[str, object] = {"id": id_ if carry else None}
     title = None
     if not settings.text:
-        taken = set(map(loose, filter(None, (id_, settings.label, settings.time))))
+        taken = set(
+            map(loose, filter(None, (id_, settings.label, settings.time, *settings.measure, *settings.by)))
+        )
         free = [field for field in fields if loose(field.name) not in taken]
         text, title = (choose_baskets(source, free), None) if baskets else choose_text(source, free)
         guessed["text"] = (text.name,)
@@ -131,7 +142,16 @@ def _with_guesses(
 
 def _mentioned(settings: InputSettings, *others: str | None) -> Wanted:
     """The columns that a setting names, or that hold a field which it names."""
-    given = (*settings.text, *settings.keep, settings.id, settings.label, settings.time, *others)
+    given = (
+        *settings.text,
+        *settings.keep,
+        settings.id,
+        settings.label,
+        settings.time,
+        *settings.measure,
+        *settings.by,
+        *others,
+    )
     names, where = [loose(name) for name in given if name], (settings.where or "").lower().replace("``", "`")
 
     def is_mentioned(name: str) -> bool:

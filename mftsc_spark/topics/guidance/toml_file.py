@@ -4,6 +4,7 @@ import re
 import tomllib
 from dataclasses import dataclass
 from itertools import pairwise
+from pathlib import Path
 from typing import Any, Self
 
 import tomlkit
@@ -43,6 +44,17 @@ class _Table:
 class TopicsFile:
     opening: str = PREAMBLE
     tables: tuple[_Table, ...] = ()
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        return cls.given(path.read_bytes() if path.is_file() else b"", str(path))
+
+    @classmethod
+    def given(cls, data: bytes, path: str) -> Self:
+        """One that a user has named, which must say something."""
+        if not data.strip():
+            raise UserError(f"The topics file {path} is missing or empty. Check the path.")
+        return cls.parse(data, path)
 
     @classmethod
     def parse(cls, data: bytes, name: str) -> Self:

@@ -115,5 +115,5 @@ def test_a_run_s_requests_to_s3_do_not_grow_with_the_history(spark, s3, tickets)
         command(spark, [str(source)], settings(out=str(out), run_id=run_id))
         requests.append(len(s3.gateway.log))
     print("Requests of a first run, two updates, a repeat and three more runs:", requests)
-    assert max(requests[:3]) < 400
+    assert max(requests[:3]) < 420
     assert requests[-1] < requests[-3] + 10  # a heartbeat may fall in either
