@@ -50,11 +50,12 @@ def ours(command: str, *arguments: object, out: Path, launcher: tuple[str, ...] 
 
 
 def submitted(*arguments: object, out: Path) -> Timing:
-    """The cluster job under spark-submit, with no Spark settings."""
+    """The cluster job under spark-submit, with the settings that we ship for one machine."""
     shutil.rmtree(out, ignore_errors=True)
     programs, job = Path(sys.executable).parent, Path(__file__).parents[1] / "jobs/cluster_job.py"
     path = f"PATH={programs}{os.pathsep}{os.environ['PATH']}"
-    return timed("env", path, "spark-submit", job, *arguments, "--out", out)
+    settings = ("--properties-file", job.parents[1] / "conf/local.properties")
+    return timed("env", path, "spark-submit", *settings, job, *arguments, "--out", out)
 
 
 def through_python(source: Path, k: int, out: Path) -> Timing:

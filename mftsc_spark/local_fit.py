@@ -11,7 +11,7 @@ from xxhash import xxh64_intdigest
 
 from mftsc_spark.ancestry import Ancestry
 from mftsc_spark.errors import UserError
-from mftsc_spark.features.documents import as_matrix
+from mftsc_spark.features.documents import as_matrix, checked_dimensions
 from mftsc_spark.features.encoder import EncoderFunction
 from mftsc_spark.features.given import as_list, as_vectors, encoded
 from mftsc_spark.features.sample import DRAWS, SAMPLE_LETTERS, Sample, most_rows, winners
@@ -32,7 +32,7 @@ def fit_texts(
     *,
     ids: Iterable | None = None,
     vectors: Iterable | None = None,
-    encoder: str | EncoderFunction | None = None,
+    encoder: str | Path | EncoderFunction | None = None,
     earlier_model: TopicModel | None = None,
     topics: str | Path | None = None,
     namer: str | NamerFunction | None = None,
@@ -42,6 +42,9 @@ def fit_texts(
     method = METHODS[settings.method]
     if issubclass(method, Paper):
         raise UserError(f"The method {settings.method} mines on Spark. Call TermSetClustering(...).fit(df).")
+    if not isinstance(earlier_model, TopicModel | None):
+        raise UserError("earlier_model takes a TopicModel, such as TopicModel.load(path).")
+    encoder = str(encoder) if isinstance(encoder, Path) else encoder
     column = None if vectors is None else "vectors"
     meaning = Meaning.of(encoder, column, settings, earlier_model.record if earlier_model else None)
     if meaning.column and vectors is None:
@@ -113,4 +116,4 @@ def _start(text: bytes) -> bytes:
 
 def _usual_length(lists: pa.Array) -> int:
     lengths = pc.list_value_length(lists).to_numpy()
-    return int(np.bincount(lengths[lengths > 1], minlength=2)[1:].argmax()) + 1
+    return checked_dimensions(int(np.bincount(lengths[lengths > 1], minlength=2)[1:].argmax()) + 1, "vectors")

@@ -59,6 +59,15 @@ class TopicModel(ModelParts):
         """From a local output folder, with its edits; or from one of its runs, or a saved model."""
         return cls.of(Folder.at(str(path), partial(read_local, Path(path))))
 
+    def save(self, path: str | Path) -> None:
+        """To a new local folder, which `load`, the estimator and `mftsc assign` can all open."""
+        folder = Path(path)
+        if "://" in str(path) or (folder.exists() and (folder.is_file() or any(folder.iterdir()))):
+            raise UserError(f"{path} is not a new local folder. Choose another path, or delete it.")
+        for name, data in self.stored.files().items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(data)
+
     @classmethod
     def of(cls, folder: Folder, next_id: int = 0) -> Self:
         """Ids below `next_id` are not given to a new topic."""

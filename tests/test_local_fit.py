@@ -6,7 +6,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from mftsc_spark import TermSetClustering, TopicModel, UserError
+from mftsc_spark import TermSetClustering, TermSetClusteringModel, TopicModel, UserError
 
 
 @pytest.fixture(scope="module")
@@ -99,3 +99,11 @@ def test_it_never_imports_spark(texts):
     code = f"import sys, mftsc_spark; mftsc_spark.TopicModel.fit({texts[:60]!r})"
     code += "; print('pyspark' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+
+
+def test_a_saved_model_opens_here_and_in_spark(spark, model, tmp_path):
+    model.save(tmp_path / "model")
+    assert TopicModel.load(tmp_path / "model").clusters == model.clusters
+    assert TermSetClusteringModel.load(str(tmp_path / "model")).clusters == model.clusters
+    with pytest.raises(UserError, match="not a new local folder"):
+        model.save(tmp_path)

@@ -5,11 +5,14 @@ from typing import Self
 from zlib import crc32
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
 
-from mftsc_spark.features.matrices import entry_rows, keep_entries
+from mftsc_spark.features.matrices import entry_rows
+from mftsc_spark.text.lexicon import is_topical
+from mftsc_spark.text.token_table import Token
 from mftsc_spark.text.tokenizer import TokenizedTexts
 
 CELLS = 1 << 22  # in each table
@@ -37,20 +40,10 @@ class Words:
 
     @classmethod
     def of(cls, tokenized: TokenizedTexts, is_outlandish: ArrayLike = False) -> Self:
-        starts = pc.utf8_slice_codeunits(
-            pc.utf8_rtrim(pc.utf8_lower(tokenized.topical_words), "s"), 0, LETTERS
-        )
-        numbered = pc.dictionary_encode(starts)
-        written = numbered.dictionary.cast("binary").to_pylist()
-        held = tokenized.count_tokens(numbered.indices.fill_null(-1).to_numpy(), max(len(written), 1))
-        # Like words have related checksums, whose sums would collide.
-        codes = np.fromiter(map(crc32, written or [b""]), np.uint32) * np.uint32(0x9E3779B1)
-        codes = (codes ^ codes >> 15) * np.uint32(0x85EBCA77) // ((1 << 32) // CELLS)
-        return cls(
-            keep_entries(held, held.data > 0),
-            codes.astype(np.int32),
-            np.broadcast_to(is_outlandish, held.shape[0]),
-        )
+        codes, words = np.unique(np.r_[tokenized.mapped("cells", _codes), -1], return_inverse=True)
+        held = tokenized.count_tokens((words[:-1] - 1).astype(np.int32), max(len(codes) - 1, 1))
+        codes = (codes[1:] if len(codes) > 1 else codes + 1).astype(np.int32)
+        return cls(held, codes, np.broadcast_to(is_outlandish, held.shape[0]))
 
     def __len__(self) -> int:
         return self.held.shape[0]
@@ -79,3 +72,13 @@ class Words:
         has = np.isin(items.cells, cells, kind="table")
         places = items.texts[has], cells.searchsorted(items.cells[has]).astype(np.int32)
         return csr_array((np.ones(has.sum(), np.int32), places), (len(self), len(cells))).sign()
+
+
+def _codes(tokens: list[Token]) -> Cells:
+    """-1 for a stop word."""
+    words = pc.utf8_lower(pa.array([word for _, word in tokens], pa.string()))
+    starts = pc.utf8_slice_codeunits(pc.utf8_rtrim(words, "s"), 0, LETTERS).cast("binary").to_pylist()
+    # Like words have related checksums, whose sums would collide.
+    codes = np.fromiter(map(crc32, starts), np.uint32) * np.uint32(0x9E3779B1)
+    codes = (codes ^ codes >> 15) * np.uint32(0x85EBCA77) // ((1 << 32) // CELLS)
+    return np.where([is_topical(term) for term, _ in tokens], codes.astype(np.int32), -1).astype(np.int32)

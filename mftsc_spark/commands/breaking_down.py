@@ -36,5 +36,5 @@ def breakdown_of(run: PendingRun, columns: OtherColumns, homes: Homes, ids: Sequ
 
 
 def _stored(part: StoredRun) -> Tallies:
-    moments, value_counts = (read_counts(part.path / name) for name in FILES)
+    moments, value_counts = (read_counts(part.path / name, "are left out of these figures") for name in FILES)
     return Tallies() if moments is None or value_counts is None else Tallies(moments, value_counts)

@@ -46,10 +46,10 @@ def _counted_late(part: StoredRun, later: Sequence[StoredRun], run: PendingRun) 
     return counts
 
 
-def read_counts(path: HadoopPath) -> pa.Table | None:
+def read_counts(path: HadoopPath, if_deleted: str = "are counted again") -> pa.Table | None:
     if (data := path.read_if_present()) is None:
         return None
     try:
         return pq.ParquetFile(pa.BufferReader(data)).read(use_threads=False)
     except (pa.ArrowException, OSError):
-        raise UserError(f"{path} is damaged. Delete it, and those rows are counted again.") from None
+        raise UserError(f"{path} is damaged. Delete it, and those rows {if_deleted}.") from None

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import ArrayLike, NDArray
 
+from mftsc_spark.errors import UserError
 from mftsc_spark.features.matrices import Floats
 from mftsc_spark.text.chunks import as_text, only
 
@@ -70,6 +71,15 @@ class Documents:
     def take(self, rows: NDArray[np.intp]) -> Self:
         texts, ids = self.texts.take(rows), self.ids.take(rows)
         return type(self)(texts, self.weights[rows], self.statuses[rows], ids, self.vectors[rows])
+
+
+def checked_dimensions(length: int, column: str) -> int:
+    if length > MOST_DIMENSIONS:
+        raise UserError(
+            f"The vectors in column {column!r} have {length:,} numbers, and the limit is "
+            f"{MOST_DIMENSIONS:,}. Give an encoder's embeddings, and not counts of words."
+        )
+    return length
 
 
 def as_matrix(lists: pa.Array, dimensions: int) -> Floats:

@@ -26,7 +26,8 @@ from mftsc_spark.features.sample import Sample
 from mftsc_spark.features.vectors import Vectors
 from mftsc_spark.features.vocabulary import UNKNOWN, Columns, Features, Vocabulary
 from mftsc_spark.settings.fit_settings import FitSettings
-from mftsc_spark.text.lexicon import Token, is_topical
+from mftsc_spark.text.lexicon import is_topical
+from mftsc_spark.text.token_table import Token
 from mftsc_spark.text.tokenizer import TermCounts, TokenizedTexts, Tokenizer, commonest_forms
 
 TINY_CORPUS = 300  # texts; so few cannot spare even the terms that occur once

@@ -55,7 +55,7 @@ class Vocabulary:
         return self.features(self.tokenizer.tokenize(documents.texts), documents.vectors)
 
     def features(self, tokenized: TokenizedTexts, vectors: Floats) -> Features:
-        raw = tokenized.count_over(self.columns)
+        raw = tokenized.count_over(self.columns, self._key)
         counts = without_boilerplate(raw, self.boilerplate, self.is_topical)
         return Features(raw, counts, self.embeddings(counts, vectors))
 
@@ -71,6 +71,10 @@ class Vocabulary:
     @cached_property
     def columns(self) -> Columns:
         return Columns(self.terms)
+
+    @cached_property
+    def _key(self) -> int:
+        return hash(self.terms)
 
     @cached_property
     def is_topical(self) -> NDArray[np.bool_]:

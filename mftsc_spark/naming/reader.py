@@ -56,7 +56,9 @@ class Reader:
         """The words of a text that stand for these terms."""
         words = (word for chunk in text.split() for word in self._lexicon.words(chunk))
         return [
-            word for word in dict.fromkeys(words) if any(term in terms for term, _ in self._lexicon[word])
+            word
+            for word in dict.fromkeys(words)
+            if any(term in terms for term, _ in self._lexicon.chunk_tokens(word))
         ]
 
     def words(self, chunk: str) -> Iterator[Word]:

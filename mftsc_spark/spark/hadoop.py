@@ -1,5 +1,6 @@
 """Files at any URI that Spark can reach, with Spark's credentials. PySpark has no public way to them."""
 
+import os
 import re
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +12,7 @@ from typing import Any, NamedTuple
 from py4j.protocol import Py4JError, Py4JJavaError
 from pyspark.errors import PySparkException
 
-from mftsc_spark.errors import PlatformError, UserError, os_failure
+from mftsc_spark.errors import AccessDenied, PlatformError, UserError, os_failure
 from mftsc_spark.spark.outages import platform_failure
 
 FEW_FILES = 64  # up to here, a call into the JVM for each file is the quickest way
@@ -85,6 +86,10 @@ class HadoopPath:
 
     def for_writing(self) -> "HadoopPath":
         """The folder, made if need be, on the file system that a mount table such as viewfs: hides."""
+        if path := self.on_local_disk:  # where Hadoop would fail with no reason given
+            nearest = next(each for each in (path, *path.parents) if os.path.exists(each))  # noqa: PTH110
+            if not os.access(nearest, os.W_OK):
+                raise AccessDenied(f"write {path}", f"{nearest} is read-only for this user")
         with _explaining("use", self):
             self._files.mkdirs(self._path)
             target = self._files.resolvePath(self._path)

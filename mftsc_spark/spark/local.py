@@ -30,13 +30,19 @@ def with_retries(master: str, tries: str) -> str:
 
 
 def local_settings(inputs: Sequence[str]) -> dict[str, str]:
-    cores = cpu_count()  # within a container's quota, as the JVM counts them for local[*]
-    return {
+    """For a JVM that we launch."""
+    return local_session_settings() | {
         "spark.ui.enabled": "false",
-        "spark.driver.memory": f"{max(768, min(_megabytes() // 2, 1024 + 512 * cores))}m",
+        "spark.driver.memory": f"{max(768, min(_megabytes() // 2, 1024 + 512 * cpu_count()))}m",
         "spark.driver.extraJavaOptions": _JAVA_OPTIONS + " -XX:TieredStopAtLevel=1" * is_short_run(inputs),
+    }
+
+
+def local_session_settings() -> dict[str, str]:
+    """Those that a running JVM can still take."""
+    return {
         "spark.rdd.compress": "false",  # parsed text is written once and read three times
-        "spark.sql.shuffle.partitions": str(cores),
+        "spark.sql.shuffle.partitions": str(cpu_count()),  # within a container's quota, as for local[*]
         "spark.sql.parquet.columnarReaderBatchSize": "256",  # rows; a document may be megabytes
         "spark.sql.files.maxPartitionBytes": "32m",  # text is slow work for its size, so cut it finely
         "spark.sql.files.openCostInBytes": "64k",  # or a table's small files make a task for every eight

@@ -1,7 +1,9 @@
 """Tallies of the measures and groupings in some assignments. Only those columns are read."""
 
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from itertools import chain
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
@@ -41,15 +43,20 @@ class OtherColumns:
 
     def tallies(self, assignments: DataFrame, prefix: str = "") -> Tallies:
         keys = [F.col(prefix + name).alias(name) for name in ("cluster_id", "subtopic_id")]
-        rows, parts = assignments.where(F.col(f"{prefix}cluster_id").isNotNull()), []
-        for name, each in self.measures.items():
-            measured = rows.select(*keys, numbers(each, self.marks[name]).alias("x"))
-            parts.append(Tallies(moments=_named(name, _moments(measured), MOMENTS)))
-        for name, each in self.by.items():
-            value = F.substring(F.trim(each.column.cast("string")), 1, LONGEST_VALUE)
+        rows = assignments.where(F.col(f"{prefix}cluster_id").isNotNull())
+
+        def of_measure(name: str) -> Tallies:
+            measured = rows.select(*keys, numbers(self.measures[name], self.marks[name]).alias("x"))
+            return Tallies(moments=_named(name, _moments(measured), MOMENTS))
+
+        def of_grouping(name: str) -> Tallies:
+            value = F.substring(F.trim(self.by[name].column.cast("string")), 1, LONGEST_VALUE)
             values = rows.select(*keys, F.when(value != "", value).cast("binary").alias("value"))
-            parts.append(Tallies(value_counts=_named(name, _value_counts(values), VALUE_COUNTS)))
-        return Tallies.together(parts)
+            return Tallies(value_counts=_named(name, _value_counts(values), VALUE_COUNTS))
+
+        with ThreadPoolExecutor() as pool:  # each job is mostly Spark's planning and waiting
+            parts = chain(pool.map(of_measure, self.measures), pool.map(of_grouping, self.by))
+            return Tallies.together(list(parts))
 
 
 def _moments(rows: DataFrame) -> pa.Table:
@@ -61,10 +68,9 @@ def _value_counts(rows: DataFrame) -> pa.Table:
     """As bytes, invalid UTF-8 cannot fail the fetch."""
     largest = rows.groupBy("value").count().orderBy(F.desc("count"), "value").take(MOST_COUNTED + 1)
     is_other = F.lit(False)
-    if len(largest) > MOST_COUNTED:
-        is_other = ~F.coalesce(
-            F.col("value").isin([each.value for each in largest[:-1] if each.value]), F.lit(True)
-        )
+    if len(largest) > MOST_COUNTED:  # one expression, since each literal would cost a call into the JVM
+        kept = ",".join(f"X'{each.value.hex()}'" for each in largest[:-1] if each.value)
+        is_other = F.expr(f"coalesce(value NOT IN ({kept}), false)")
     groups = rows.groupBy("cluster_id", "subtopic_id", F.when(~is_other, F.col("value")), is_other)
     counts = collected(groups.count())
     written = [each and each.decode(errors="replace") for each in counts.column(2).to_pylist()]

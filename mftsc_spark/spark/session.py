@@ -15,7 +15,7 @@ from pyspark.sql import SparkSession
 
 from mftsc_spark.errors import UserError
 from mftsc_spark.settings.command_settings import SparkSettings
-from mftsc_spark.spark.local import is_local, local_settings, with_retries
+from mftsc_spark.spark.local import is_local, local_session_settings, local_settings, with_retries
 
 log = logging.getLogger(__name__)
 
@@ -73,7 +73,9 @@ def own_settings(given: dict[str, str], inputs: Sequence[str]) -> dict[str, str]
 def _left_by_spark_submit(conf: dict[str, str], flags: SparkSettings) -> dict[str, str]:
     """It hands its settings to the JVM as system properties, and that JVM is already running."""
     with closing(launch_gateway()) as gateway:
-        left = {key: gateway.jvm.System.getProperty(key, value) for key, value in _DEFAULTS.items()}
+        master = flags.spark_conf().get("spark.master") or gateway.jvm.System.getProperty("spark.master")
+        defaults = _DEFAULTS | (local_session_settings() if is_local(master) else {})
+        left = {key: gateway.jvm.System.getProperty(key, value) for key, value in defaults.items()}
         for key, value in conf.items():
             submitted = gateway.jvm.System.getProperty(key)
             if _READ_AT_LAUNCH.fullmatch(key) and submitted != value:

@@ -1,21 +1,16 @@
 """One language's way from a chunk to its terms."""
 
-from collections.abc import Callable
-
-from nltk.stem.snowball import SnowballStemmer
+from collections.abc import Callable, Sequence
 
 from mftsc_spark.text.korean import is_plain_predicate, korean_stem
 from mftsc_spark.text.languages import SNOWBALL
+from mftsc_spark.text.token_table import Token, Tokens, TokenTable
 from mftsc_spark.text.words import UNSPACED, fold, words
 
 STOP_MARK = "~"  # begins a stop-word feature: a term that helps to place a short text, but is never shown
 
-type Token = tuple[str, str]  # a term, and the word that was written for it
 
-
-class Lexicon(dict[str, tuple[Token, ...]]):
-    """`lexicon[chunk]` gives the chunk's tokens. It remembers as many as it has room for."""
-
+class Lexicon:
     def __init__(
         self,
         stem: Callable[[str], str],
@@ -32,20 +27,22 @@ class Lexicon(dict[str, tuple[Token, ...]]):
 
         `room` is in bytes.
         """
-        self._detailed, self._room, self._used = detailed, room, 0
+        self._detailed, self._room = detailed, room
         self._stem, self._japanese, self._korean = stem, japanese, korean
         self.listed, self._stop_words = listed, listed | borrowed
         self._unwanted: set[str] = set()
         self.unwanted_words = [word for chunk in " ".join(unwanted).split() for word in self.words(chunk)]
         self._unwanted = {self.term(word).removeprefix(STOP_MARK) for word in self.unwanted_words}
+        self._table = TokenTable(self.chunk_tokens)
 
-    def __missing__(self, chunk: str) -> tuple[Token, ...]:
-        if self._used > self._room:
-            while self and self._used > self._room / 2:  # the latest go: a common chunk is met early
-                self._used -= _bytes(*self.popitem())
-        tokens = self[chunk] = tuple([token for word in self.words(chunk) for token in self.tokens(word)])
-        self._used += _bytes(chunk, tokens)
-        return tokens
+    def look_up(self, chunks: Sequence[str]) -> Tokens:
+        """Out of room, it forgets the later half of the chunks, since a common one is met early."""
+        if self._table.size > self._room:
+            self._table = self._table.first_half()
+        return self._table.look_up(chunks)
+
+    def chunk_tokens(self, chunk: str) -> list[Token]:
+        return [token for word in self.words(chunk) for token in self.tokens(word)]
 
     def words(self, chunk: str) -> list[str]:
         return words(chunk, self._japanese)
@@ -87,12 +84,10 @@ def is_topical(term: str) -> bool:
     return term != "" and term[0] != STOP_MARK
 
 
-def _bytes(chunk: str, tokens: tuple[Token, ...]) -> int:
-    return 130 * (1 + len(tokens)) + len(chunk)  # about what CPython needs for an entry
-
-
 def library_stemmer(language: str, korean: bool = False) -> Callable[[str], str]:
     """The words of a language that Snowball lacks stay as they are. Korean ones are told by their script."""
+    from nltk.stem.snowball import SnowballStemmer  # slow to import, and a fitted model has its own stems
+
     if korean:
         stem = library_stemmer(language)
         return lambda word: stem(korean_stem(word))

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mftsc_spark.text.languages import stop_words
-from mftsc_spark.text.patterns import Rule, apply_rules
+from mftsc_spark.text.patterns import Rule, apply_rules, where_found
 from mftsc_spark.text.words import MAX_DIGITS, plain_text
 
 EMAIL, NUMBER, SECRET = "\ufdd0", "\ufdd1", "\ufdd2"  # noncharacters, so no writer's
@@ -33,7 +33,10 @@ _ISSUED_KEY = (  # by the prefixes that services give theirs
     r"|(?:glpat-|xox[a-z]-|xapp-|SG\.|ya29\.|AIza|eyJ)[\w-]{10})"
     r"(?:[.+/]?[\w=-])*|(?:AKIA|ASIA)[A-Z0-9]{16}\w*"
 )
-_MIXED_RUN = r"[\w+/=-]*(?:(?:[a-z][A-Z]|[a-zA-Z]\d|\d[a-zA-Z]|\w{20})[\w+/=-]*){2}"
+_IN_KEY, _JOINT = r"[\w+/=-]", r"(?:[a-z][A-Z]|[a-zA-Z]\d|\d[a-zA-Z])"
+_MIXED_RUN = rf"{_IN_KEY}*(?:(?:{_JOINT}|\w{{20}}){_IN_KEY}*){{2}}"
+# Every such run of SHORTEST_KEY letters has this: nine after its first joint, or else six before it.
+_LONG_MIXED_RUN = rf"\w{{20}}|{_JOINT}{_IN_KEY}{{9}}|{_IN_KEY}{{6}}{_JOINT}{_IN_KEY}*{_JOINT}"
 _SEGMENT = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 
 _HOST, _HOST_END = r"[\wÀ-ԯ-]+", r"(?:[A-Za-zÀ-ԯ][\wÀ-ԯ-]*|\d+\.\d+\.\d+)"  # not "recall@10"
@@ -71,7 +74,10 @@ _WORD_WITH_DIGITS = re.compile(r"(^[A-Za-z]+\d{1,3}\s|\s\d{1,3}[A-Za-z]+$)")
 
 def masked(texts: pa.Array) -> pa.Array:
     texts = apply_rules(texts, [Rule(_DISGUISE, plain_text), *_BY_LABEL], cue=f"{_DISGUISE}|{_ANY_LABEL}")
-    return apply_rules(texts, _BY_SHAPE)
+    texts = apply_rules(texts, _BY_SHAPE)
+    # In some corpora every text has an id or a number, which should not cost it a scan for each other shape.
+    texts = where_found(texts, _LONG_MIXED_RUN, Rule(_MIXED_RUN, _random_run))
+    return where_found(texts, _DIGITS, Rule(_DIGITS, _long_number))
 
 
 def with_placeholders(text: str) -> str:
@@ -154,6 +160,4 @@ _BY_SHAPE = [
     Rule(ADDRESS, EMAIL),
     Rule(_ISSUED_KEY, SECRET),
     Rule(rf"{_IBAN}|\d{{4}}(?:,\d{{4}}){{2,}}", NUMBER),
-    Rule(_MIXED_RUN, _random_run),
-    Rule(_DIGITS, _long_number),
 ]

@@ -1,10 +1,10 @@
 """Arrow batches of text in, sparse term counts out."""
 
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable, Mapping
+from collections.abc import Callable, Container, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
-from itertools import chain, count
+from itertools import count
 from operator import itemgetter
 
 import numpy as np
@@ -24,12 +24,13 @@ from mftsc_spark.text.languages import (
     stop_word_hits,
     stop_words,
 )
-from mftsc_spark.text.lexicon import STOP_MARK, Lexicon, Token, is_topical, library_stemmer
+from mftsc_spark.text.lexicon import Lexicon, is_topical, library_stemmer
 from mftsc_spark.text.patterns import matches
 from mftsc_spark.text.privacy import masked
+from mftsc_spark.text.token_table import Numbering, Token, Tokens
 from mftsc_spark.text.words import UNSPACED, fold
 
-LEXICON_BYTES = 250_000_000  # about a million distinct chunks, shared out among the languages
+LEXICON_BYTES = 250_000_000  # about 700,000 distinct chunks, shared out among the languages
 DETECTION_TEXTS = 4_000  # enough to hold 40 texts of a language that is 1% of the corpus
 DETECTION_LETTERS = 600  # a paragraph has stop words enough to tell its language
 
@@ -43,20 +44,15 @@ class TermCounts:
 @dataclass(frozen=True)
 class TokenizedTexts:
     uses: csr_array  # (texts, chunks): an entry for each time that a text has a chunk
-    by_language: list[list[tuple[Token, ...]]]  # each chunk's tokens
+    by_language: list[Tokens]  # of those chunks
 
     @property
-    def tokens(self) -> list[tuple[Token, ...]]:
-        return list(chain.from_iterable(self.by_language))
+    def tokens(self) -> list[Token]:
+        return [token for each in self.by_language for token in each.listed()]
 
-    @property
-    def topical_words(self) -> pa.Array:
-        """As written, for each token of each chunk; null for a stop word."""
-        tokens = list(chain.from_iterable(self.tokens))
-        terms, words = (
-            pa.array(map(itemgetter(part), tokens), pa.string(), size=len(tokens)) for part in (0, 1)
-        )
-        return pc.if_else(pc.starts_with(terms, STOP_MARK), None, words)
+    def mapped(self, key: Hashable, numbering: Numbering) -> NDArray[np.int32]:
+        """A number for each of the `tokens`. The process remembers it for later batches with this key."""
+        return np.concatenate([each.table.mapped(each.places, key, numbering) for each in self.by_language])
 
     def count(self) -> TermCounts:
         """Over these texts' own terms."""
@@ -64,25 +60,30 @@ class TokenizedTexts:
         counts = self.count_over(columns)
         return TermCounts(list(columns), counts)
 
-    def count_over(self, columns: Mapping[str, int]) -> csr_array:
-        """`columns` is asked for every term, and answers -1 to leave one out. Each row comes sorted."""
-        terms = map(itemgetter(0), chain.from_iterable(self.tokens))
-        counts = self.count_tokens(np.fromiter(map(columns.__getitem__, terms), np.int32), len(columns))
-        counts.sort_indices()
-        return counts
+    def count_over(self, columns: Mapping[str, int], key: Hashable = None) -> csr_array:
+        """`columns` answers -1 to leave a term out, and its `key` spares asking again. Rows come sorted."""
+
+        def numbering(tokens: list[Token]) -> NDArray[np.int32]:
+            return np.fromiter(map(columns.__getitem__, map(itemgetter(0), tokens)), np.int32)
+
+        targets = numbering(self.tokens) if key is None else self.mapped(key, numbering)
+        return self.count_tokens(targets, len(columns)).tocsc().tocsr()  # in linear time
 
     def holders(self, rows: NDArray[np.int64]) -> dict[Token, int]:
         """How many rows write each term as each word, in lower case. `rows` are those of each text."""
         numbers: dict[Token, int] = defaultdict(count().__next__)
-        targets = [numbers[term, word.lower()] for term, word in chain.from_iterable(self.tokens)]
+        targets = [numbers[term, word.lower()] for term, word in self.tokens]
         held = self.count_tokens(np.array(targets, np.int32), len(numbers)).sign()
         return dict(zip(numbers, (held.T @ rows).tolist(), strict=True))
 
     def count_tokens(self, targets: NDArray[np.int32], columns: int) -> csr_array:
-        """`targets` has the column of each token of each chunk, or -1."""
-        starts = np.fromiter(chain([0], map(len, self.tokens)), np.int32).cumsum(dtype=np.int32)
-        by_chunk = ((targets >= 0).astype(np.int32), targets.clip(0), starts)
-        return self.uses @ csr_array(by_chunk, (len(starts) - 1, columns))
+        """`targets` has the column of each of the `tokens`, or -1."""
+        starts = np.concatenate([[0], *(each.sizes for each in self.by_language)]).cumsum(dtype=np.int32)
+        by_chunk = csr_array(
+            ((targets >= 0).astype(np.int32), targets.clip(0), starts), (len(starts) - 1, columns)
+        )
+        by_chunk.eliminate_zeros()
+        return self.uses @ by_chunk
 
 
 @dataclass(frozen=True)
@@ -118,9 +119,11 @@ class Tokenizer:
         texts = self.own_words(texts)
         languages, uses, tokens = self.language_of_each(texts), [], []
         for number, lexicon in enumerate(self.lexicons):
-            chunks, own_uses = count_chunks(only(texts, languages == number))
+            chunks, own_uses = count_chunks(
+                only(texts, languages == number) if languages.any() or number else texts
+            )
             uses.append(own_uses)
-            tokens.append(list(map(lexicon.__getitem__, chunks)))
+            tokens.append(lexicon.look_up(chunks))
         return TokenizedTexts(hstack(uses, format="csr"), tokens)
 
     def words(self, text: str) -> list[str]:
@@ -175,7 +178,7 @@ class Tokenizer:
         """
         stems = {part for term in terms if is_topical(term) for part in term.split("-")}
         stem_of = {}
-        for language, lexicon, chunks in zip(
+        for language, lexicon, tokens in zip(
             self.spaced_languages, self.lexicons, tokenized.by_language, strict=True
         ):
             stem = library_stemmer(language, self.reads_korean)
@@ -183,7 +186,7 @@ class Tokenizer:
             stems.update(unwanted.values())
             stem_of[language] = unwanted | {
                 fold(word): term
-                for term, word in set(chain.from_iterable(chunks))
+                for term, word in set(tokens.listed())
                 if is_topical(term)
                 and word.lower() in storable
                 and "-" not in word

@@ -38,8 +38,11 @@ class Likelihoods:
     def scores(self, features: Features) -> Floats:
         """(documents, clusters): log-likelihoods."""
         terms, counts = used_columns(features.counts)
+        scores = counts @ self.table(terms)
+        if not features.embeddings.shape[1]:
+            return scores
         pulls = pulls_of(features.embeddings, (counts @ self.weights[terms]).clip(1))
-        return plus_products(counts @ self.table(terms), pulls, precise(self.directions))
+        return plus_products(scores, pulls, precise(self.directions))
 
     def take(self, clusters: Labels) -> Self:
         return type(self)(

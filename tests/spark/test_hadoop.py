@@ -1,6 +1,8 @@
+import os
+
 import pytest
 
-from mftsc_spark import UserError
+from mftsc_spark import PlatformError, UserError
 from mftsc_spark.spark.hadoop import FEW_FILES, Hadoop
 
 
@@ -30,3 +32,9 @@ def test_a_part_of_a_file_is_read(folder):
 def test_a_session_with_no_jvm_is_refused():
     with pytest.raises(UserError, match="Spark Connect does not offer"):
         Hadoop(object())
+
+
+def test_a_folder_that_may_not_be_written_is_called_that(folder, monkeypatch):
+    monkeypatch.setattr(os, "access", lambda *_: False)  # the tests may run as root
+    with pytest.raises(PlatformError, match="new/out: permission is denied"):
+        (folder / "new/out").for_writing()

@@ -8,6 +8,7 @@ import pytest
 
 from mftsc_spark.text.languages import stop_words
 from mftsc_spark.text.lexicon import Lexicon, library_stemmer
+from mftsc_spark.text.token_table import MOST_MAPPINGS
 from mftsc_spark.text.tokenizer import Tokenizer
 
 LONG = "hydroxychloroquinexz" * 2
@@ -47,5 +48,17 @@ def test_counts_equal_counting_word_by_word(seed):
 
 def test_a_full_lexicon_forgets_and_answers_alike():
     small, large = english(room=1000), english(room=10**9)
-    assert [small[word] for word in WORDS * 2] == [large[word] for word in WORDS * 2]
-    assert len(small) <= 8 < len(large) == len(WORDS)
+    by_small, by_large = ([each.look_up([word]) for word in WORDS * 2] for each in (small, large))
+    assert [each.listed() for each in by_small] == [each.listed() for each in by_large]
+    assert len(by_small[-1].table.tokens) <= 8 < len(WORDS) <= len(by_large[-1].table.tokens)
+
+
+def test_remembered_columns_stay_right_while_the_table_grows_and_forgets():
+    lexicon, draw = english(room=20_000), random.Random(0)
+    for _ in range(60):
+        found, key = lexicon.look_up(draw.sample(WORDS, 30)), draw.randrange(MOST_MAPPINGS + 1)
+
+        def numbering(tokens, key=key):
+            return [key + 10 * len(term) for term, _ in tokens]
+
+        assert found.table.mapped(found.places, key, numbering).tolist() == numbering(found.listed())

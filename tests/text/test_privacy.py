@@ -3,6 +3,8 @@ import random
 import pyarrow as pa
 import pytest
 
+from mftsc_spark.text import privacy
+from mftsc_spark.text.patterns import Rule, where_found
 from mftsc_spark.text.privacy import masked, redacted
 from tests.planted import plant
 
@@ -52,3 +54,12 @@ def test_no_part_of_a_planted_secret_is_left(seed):
     left = masked(pa.array(texts)).to_pylist()
     assert not [(text, part) for text in left for part in parts if part in text.lower()]
     assert all(word in text for text in left for word in ("toner", "low", "again"))
+
+
+def test_the_cue_for_random_runs_misses_none_that_would_be_masked():
+    draw = random.Random(0)
+    runs = pa.array("".join(draw.choices("aaaaaaaB7-_", k=draw.randint(12, 45))) for _ in range(5000))
+    rule = Rule(privacy._MIXED_RUN, privacy._random_run)
+    expected = rule(runs)
+    assert privacy.SECRET in expected.to_pylist()
+    assert where_found(runs, privacy._LONG_MIXED_RUN, rule) == expected

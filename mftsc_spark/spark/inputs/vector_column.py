@@ -7,7 +7,7 @@ from pyspark.sql import functions as F
 from pyspark.sql.types import ArrayType, NumericType
 
 from mftsc_spark.errors import UserError
-from mftsc_spark.features.documents import MOST_DIMENSIONS
+from mftsc_spark.features.documents import checked_dimensions
 from mftsc_spark.spark.batches import row_by_row
 from mftsc_spark.spark.columns import VECTOR
 from mftsc_spark.spark.inputs.fields import Field, find
@@ -39,12 +39,7 @@ def usual_length(documents: DataFrame, name: str) -> int:
     commonest = lengths.groupBy("length").count().orderBy(F.desc("count"), "length").first()
     if commonest is None:
         raise UserError(f"No row has a vector in column {name!r}. Fill it, or give another column.")
-    if commonest.length > MOST_DIMENSIONS:
-        raise UserError(
-            f"The vectors in column {name!r} have {commonest.length:,} numbers, and the limit is "
-            f"{MOST_DIMENSIONS:,}. Give an encoder's embeddings, and not counts of words."
-        )
-    return commonest.length
+    return checked_dimensions(commonest.length, name)
 
 
 def none_usable(documents: DataFrame, name: str, dimensions: int) -> UserError:

@@ -1,0 +1,76 @@
+"""The tokens of the chunks that a process has met, so that a batch costs Python little but its new ones."""
+
+from array import array
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from itertools import islice, repeat
+from threading import Lock
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+MOST_MAPPINGS = 4  # that are remembered: a few models', and the alerts'
+_UNSET = np.iinfo(np.int32).min
+
+type Token = tuple[str, str]  # a term, and the word that was written for it
+type Numbering = Callable[[list[Token]], ArrayLike]
+
+
+class TokenTable:
+    """It only grows, so a place in it stays good. Threads may share it."""
+
+    def __init__(self, analyse: Callable[[str], list[Token]]) -> None:
+        self.tokens: list[Token] = []  # of each chunk in turn
+        self.size = 0  # about the bytes that CPython needs for it
+        self._analyse, self._lock = analyse, Lock()
+        self._numbers: dict[str, int] = {}
+        self._starts = array("i", [0])
+        self._mappings: dict[Hashable, NDArray[np.int32]] = {}
+
+    def look_up(self, chunks: Sequence[str]) -> "Tokens":
+        """The chunks are distinct."""
+        with self._lock:
+            numbers = np.fromiter(map(self._numbers.get, chunks, repeat(-1)), np.int32, len(chunks))
+            for at in np.flatnonzero(numbers < 0).tolist():
+                numbers[at] = self._add(chunks[at])
+            starts, ends = np.frombuffer(self._starts, np.int32).take([numbers, numbers + 1])
+        sizes = ends - starts
+        return Tokens(self, sizes, np.arange(sizes.sum()) + np.repeat(ends - sizes.cumsum(), sizes))
+
+    def mapped(self, places: NDArray[np.intp], key: Hashable, numbering: Numbering) -> NDArray[np.int32]:
+        with self._lock:
+            known = self._mappings.pop(key, np.zeros(0, np.int32))
+            if len(known) < len(self.tokens):
+                known = np.pad(known, (0, 2 * len(self.tokens) - len(known)), constant_values=_UNSET)
+            if len(new := places[known[places] == _UNSET]):
+                known[new] = numbering([self.tokens[place] for place in new.tolist()])
+            self._mappings = dict([*self._mappings.items(), (key, known)][-MOST_MAPPINGS:])
+            return known[places]
+
+    def first_half(self) -> "TokenTable":
+        half = TokenTable(self._analyse)
+        with self._lock:
+            half._numbers = dict(islice(self._numbers.items(), len(self._numbers) // 2))
+            half._starts = self._starts[: len(half._numbers) + 1]
+            half.tokens, half.size = self.tokens[: half._starts[-1]], self.size // 2
+            half._mappings = {key: each[: len(half.tokens)].copy() for key, each in self._mappings.items()}
+        return half
+
+    def _add(self, chunk: str) -> int:
+        self.tokens += (tokens := self._analyse(chunk))
+        self.size += 150 + 110 * len(tokens) + len(chunk)
+        self._starts.append(len(self.tokens))
+        self._numbers[chunk] = number = len(self._numbers)
+        return number
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """Of some chunks, one after another."""
+
+    table: TokenTable
+    sizes: NDArray[np.int32]  # how many each chunk has
+    places: NDArray[np.intp]
+
+    def listed(self) -> list[Token]:
+        return list(map(self.table.tokens.__getitem__, self.places.tolist()))
