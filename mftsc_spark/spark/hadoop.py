@@ -21,9 +21,10 @@ _PARALLEL_REQUESTS = 8
 _CHUNK_BYTES = 8 << 20
 _CHECK = "Check the path and the free space."
 _DAMAGED = "It may be corrupt or cut short: replace it."
-_ABSENT = re.compile(  # HDFS denies a look below a plain file
-    r"FileNotFoundException(?!.*Permission denied)|ParentNotDirectory"
-    r"|is not a directory|access=EXECUTE.*:-[-\w]{9}"
+_ABSENT = re.compile(
+    # Java says so of any local file that it cannot open, with the reason in brackets.
+    r"FileNotFoundException(?!.*\((Permission denied|Too many open files|Input/output|Stale file))"
+    r"|ParentNotDirectory|is not a directory|access=EXECUTE.*:-[-\w]{9}"  # HDFS denies a look below a file
 )
 _HDFS_SCHEMES = ("hdfs", "webhdfs", "swebhdfs")
 

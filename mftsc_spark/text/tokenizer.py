@@ -119,9 +119,7 @@ class Tokenizer:
         texts = self.own_words(texts)
         languages, uses, tokens = self.language_of_each(texts), [], []
         for number, lexicon in enumerate(self.lexicons):
-            chunks, own_uses = count_chunks(
-                only(texts, languages == number) if languages.any() or number else texts
-            )
+            chunks, own_uses = count_chunks(only(texts, languages == number))
             uses.append(own_uses)
             tokens.append(lexicon.look_up(chunks))
         return TokenizedTexts(hstack(uses, format="csr"), tokens)
