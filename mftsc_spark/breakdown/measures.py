@@ -43,7 +43,7 @@ class Measure(Record):
         return [topic for topic in self.topics if topic.is_clear]
 
 
-def measure(column: str, moments: pa.Table, among: int = 1) -> Measure:
+def measure(column: str, moments: pa.Table, among: int) -> Measure:
     """From groups of rows under today's topics. It shares the chance of error `among` so many measures."""
     if not len(moments):
         return Measure(column=column, rows=0, mean=None, topics=[])

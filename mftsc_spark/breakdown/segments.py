@@ -1,6 +1,5 @@
 """Each topic's rows by the values of a column, and where it is commoner than chance explains."""
 
-from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,11 +9,11 @@ from scipy.special import betainc
 
 from mftsc_spark.breakdown.measures import FALSE_CLAIM_RATE, FEWEST_ROWS
 from mftsc_spark.records import Record
+from mftsc_spark.topics.steady import CLEAR_CHANGE
 
 MOST_VALUES = 100  # that get segments
 MOST_COUNTED = 1000  # values of one run that are counted apart
 LONGEST_VALUE = 200  # letters
-CLEAR_EXCESS = 1.25  # times the rows expected; less is not worth a reader's time
 VALUE_COUNTS = pa.schema(
     [
         ("column", pa.string()),
@@ -59,12 +58,12 @@ class Segmentation:
     segments: pa.Table  # every topic with every kept value
 
 
-def segmentation(column: str, counts: pa.Table, among: int = 1) -> Segmentation:
+def segmentation(column: str, counts: pa.Table, among: int) -> Segmentation:
     """From counts under today's topics. It shares the chance of error `among` so many columns."""
     ids, topic = np.unique(counts["cluster_id"].to_numpy(), return_inverse=True)
     sizes, is_named = counts["rows"].to_numpy(), pc.invert(counts["is_other"])
     by_value = counts.filter(is_named).group_by("value").aggregate([("rows", "sum")])
-    totals = Counter(dict(zip(by_value["value"].to_pylist(), by_value["rows_sum"].to_pylist(), strict=True)))
+    totals = dict(zip(by_value["value"].to_pylist(), by_value["rows_sum"].to_pylist(), strict=True))
     values = sorted(totals, key=lambda value: (-totals[value], value or ""))[:MOST_VALUES]
     place = pc.index_in(counts["value"], pa.array(values, pa.string()))
     place = pc.if_else(is_named, place, None).fill_null(len(values)).to_numpy()
@@ -77,7 +76,7 @@ def segmentation(column: str, counts: pa.Table, among: int = 1) -> Segmentation:
     # The count is hypergeometric. Either binomial has a longer tail than that, and the shorter is nearer.
     few, many, least = np.minimum(of_topic, of_value), np.maximum(of_topic, of_value), np.maximum(rows, 1)
     chance = betainc(least, np.maximum(few - least, 0) + 1, many / total)
-    is_clear = (rows >= FEWEST_ROWS) & (rows >= CLEAR_EXCESS * expected)
+    is_clear = (rows >= FEWEST_ROWS) & (rows >= CLEAR_CHANGE * expected)
     is_clear &= chance < FALSE_CLAIM_RATE / (among * max(rows.size, 1))
     hotspots = [
         Hotspot(cluster_id=int(ids[a]), value=values[b], rows=int(rows[a, b]), expected=float(expected[a, b]))

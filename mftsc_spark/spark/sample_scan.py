@@ -48,11 +48,11 @@ def draw_sample(
         *vector,
     )
     draw = F.col("hash").bitwiseAND(DRAWS - 1)
-    counted = texts.groupBy("hash", "size", "is_cut").count()
+    counted = texts.groupBy("hash", "size").count()
     ranked = counted.select((draw / F.col("count")).alias("priority"), "*").orderBy("priority", "hash")
     # If the limit came last, Spark 3.5 would send the driver that many rows from each partition.
     columns = collected(ranked.limit(rows + 1).coalesce(1)).columns
-    priority, hashes, sizes, _, copies = (each.to_numpy() for each in columns)
+    priority, hashes, sizes, copies = (each.to_numpy() for each in columns)
     if not len(hashes) and may_be_empty:
         return Sample(Documents.of(pa.array([], pa.string()), max_document_bytes))
     if not len(hashes):
