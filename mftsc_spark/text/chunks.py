@@ -27,12 +27,7 @@ def chunks_of(pieces: pa.Array) -> pa.DictionaryArray:
 
 def cut_after_spaces(texts: pa.Array) -> tuple[pa.Array, np.ndarray]:
     """The pieces, and each text's first, followed by their number. Arrow's own split would copy the text."""
-    texts = texts.fill_null("") if texts.null_count else texts
-    if not len(texts):
-        return texts.cast(pa.large_string()), np.zeros(1, np.int32)
-    _, offsets, data = texts.buffers()
-    bounds = np.frombuffer(offsets, np.int32, len(texts) + 1, 4 * texts.offset)
-    data, bounds = data[bounds[0] : bounds[-1]], bounds - bounds[0]
+    data, bounds = bytes_of(texts.fill_null("") if texts.null_count else texts)
     is_cut = np.empty(data.size + 1, bool)
     np.less_equal(np.frombuffer(data, np.uint8), ord(" "), out=is_cut[1:])
     is_cut[bounds] = True
@@ -41,9 +36,19 @@ def cut_after_spaces(texts: pa.Array) -> tuple[pa.Array, np.ndarray]:
     return pieces, cuts.searchsorted(bounds).astype(np.int32)
 
 
+def bytes_of(texts: pa.Array) -> tuple[pa.Buffer, NDArray[np.integer]]:
+    """The texts end to end, with no copy; and where each starts, followed by where the last ends."""
+    if not len(texts):
+        return pa.py_buffer(b""), np.zeros(1, np.int32)
+    _, offsets, data = texts.buffers()
+    width = np.int64 if texts.type == pa.large_string() else np.int32
+    bounds = np.frombuffer(offsets, width)[texts.offset :][: len(texts) + 1]
+    return data[bounds[0] : bounds[-1]], bounds - bounds[0]
+
+
 def only(values: pa.Array, is_kept: NDArray[np.bool_]) -> pa.Array:
     """Null for the others. In pyarrow 23, `if_else` with a null corrupts the strings of a slice."""
-    return values.take(pa.array(np.arange(len(values)), mask=~is_kept))
+    return values if is_kept.all() else values.take(pa.array(np.arange(len(values)), mask=~is_kept))
 
 
 def as_text(values: pa.Array) -> pa.Array:

@@ -1,6 +1,10 @@
 """One language's way from a chunk to its terms."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from functools import lru_cache
+
+import pyarrow as pa
+from scipy.sparse import csr_array
 
 from mftsc_spark.text.korean import is_plain_predicate, korean_stem
 from mftsc_spark.text.languages import SNOWBALL
@@ -8,6 +12,7 @@ from mftsc_spark.text.token_table import Token, Tokens, TokenTable
 from mftsc_spark.text.words import UNSPACED, fold, words
 
 STOP_MARK = "~"  # begins a stop-word feature: a term that helps to place a short text, but is never shown
+MOST_PARTS = 30_000  # of compounds, whose terms are remembered: most new words are made of old ones
 
 
 class Lexicon:
@@ -31,15 +36,17 @@ class Lexicon:
         self._stem, self._japanese, self._korean = stem, japanese, korean
         self.listed, self._stop_words = listed, listed | borrowed
         self._unwanted: set[str] = set()
+        self._part_term: Callable[[str], str] = self.term
         self.unwanted_words = [word for chunk in " ".join(unwanted).split() for word in self.words(chunk)]
         self._unwanted = {self.term(word).removeprefix(STOP_MARK) for word in self.unwanted_words}
+        self._part_term = lru_cache(MOST_PARTS)(self._part_term)  # only now is a term settled
         self._table = TokenTable(self.chunk_tokens)
 
-    def look_up(self, chunks: Sequence[str]) -> Tokens:
+    def look_up(self, texts: pa.Array) -> tuple[csr_array, Tokens]:
         """Out of room, it forgets the later half of the chunks, since a common one is met early."""
         if self._table.size > self._room:
             self._table = self._table.first_half()
-        return self._table.look_up(chunks)
+        return self._table.look_up(texts)
 
     def chunk_tokens(self, chunk: str) -> list[Token]:
         return [token for word in self.words(chunk) for token in self.tokens(word)]
@@ -65,7 +72,7 @@ class Lexicon:
 
     def _analyse(self, written: str) -> tuple[str, list[Token]]:
         """A word's term, and those of its parts if it is a compound."""
-        parts = [(self.term(part), part) for part in written.split("-")] if "-" in written else []
+        parts = [(self._part_term(part), part) for part in written.split("-")] if "-" in written else []
         word = fold(written)
         is_segmented = not word.isascii() and UNSPACED.match(word)
         if parts and word not in self._stop_words:

@@ -9,7 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-_CUT = "\ufdef"  # a noncharacter: Unicode sets these aside for a program's own use
+from mftsc_spark.text.chunks import bytes_of
+
+_CUT = 0xFF  # no UTF-8 has this byte
 
 type Rewriting = Callable[[pa.Array], pa.Array]
 
@@ -61,24 +63,35 @@ def apply_rules(texts: pa.Array, rules: list[Rule], cue: str = "") -> pa.Array:
 
 @dataclass(frozen=True)
 class Matches:
-    pieces: pa.ListArray  # of each text: every second one is a match
-    is_match: NDArray[np.bool_]
-    rows: NDArray[np.int64]  # the text of each match
+    """Of a pattern that matches no empty string."""
+
+    texts: pa.Array
+    pieces: pa.Array  # all the texts' bytes: every second piece is a match
+    rows: NDArray[np.intp]  # the text of each match
 
     @classmethod
     def of(cls, texts: pa.Array, pattern: str) -> Self:
-        marked = pc.replace_substring_regex(
-            pc.replace_substring(texts, _CUT, ""), pattern, rf"{_CUT}\0{_CUT}"
+        """Arrow tells where matches are only by rewriting them, so each is put between two marks."""
+        marked, marked_bounds = bytes_of(
+            pc.replace_substring_regex(texts, pattern, b"%c\\0%c" % (_CUT, _CUT))
         )
-        pieces = pc.split_pattern(marked, _CUT)
-        rows = pieces.value_parent_indices().to_numpy()
-        is_match = (np.arange(len(rows)) - pieces.offsets.to_numpy()[rows]) % 2 == 1
-        return cls(pieces, is_match, rows[is_match])
+        marks, (data, bounds) = np.flatnonzero(np.frombuffer(marked, np.uint8) == _CUT), bytes_of(texts)
+        rows = marked_bounds.searchsorted(marks, "right") - 1
+        within = marks - marked_bounds[rows] - (np.arange(len(marks)) - rows.searchsorted(rows))
+        cuts = np.r_[0, bounds[rows] + within, data.size].astype(np.int32)
+        return cls(texts, pa.StringArray.from_buffers(len(cuts) - 1, pa.py_buffer(cuts), data), rows[::2])
 
     @property
     def found(self) -> pa.Array:
-        return self.pieces.values.filter(pa.array(self.is_match))
+        return self.pieces.take(np.arange(1, len(self.pieces), 2))
 
     def replaced(self, replacements: pa.Array) -> pa.Array:
-        pieces = pc.replace_with_mask(self.pieces.values, self.is_match, replacements)
-        return pc.binary_join(pa.ListArray.from_arrays(self.pieces.offsets, pieces), "")
+        if not len(self.rows):
+            return self.texts
+        data, _ = bytes_of(
+            pc.replace_with_mask(self.pieces, np.arange(len(self.pieces)) % 2 == 1, replacements)
+        )
+        growth = pc.subtract(pc.binary_length(replacements), pc.binary_length(self.found)).to_numpy()
+        shifts = np.r_[0, growth.cumsum()][self.rows.searchsorted(np.arange(len(self.texts) + 1))]
+        bounds = pa.py_buffer((bytes_of(self.texts)[1] + shifts).astype(np.int32))
+        return pa.StringArray.from_buffers(len(self.texts), bounds, data, self.texts.is_valid().buffers()[1])

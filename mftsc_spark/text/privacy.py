@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mftsc_spark.text.languages import stop_words
-from mftsc_spark.text.patterns import Rule, apply_rules, where_found
+from mftsc_spark.text.patterns import Matches, Rule, apply_rules
 from mftsc_spark.text.words import MAX_DIGITS, plain_text
 
 EMAIL, NUMBER, SECRET = "\ufdd0", "\ufdd1", "\ufdd2"  # noncharacters, so no writer's
@@ -35,8 +35,6 @@ _ISSUED_KEY = (  # by the prefixes that services give theirs
 )
 _IN_KEY, _JOINT = r"[\w+/=-]", r"(?:[a-z][A-Z]|[a-zA-Z]\d|\d[a-zA-Z])"
 _MIXED_RUN = rf"{_IN_KEY}*(?:(?:{_JOINT}|\w{{20}}){_IN_KEY}*){{2}}"
-# Every such run of SHORTEST_KEY letters has this: nine after its first joint, or else six before it.
-_LONG_MIXED_RUN = rf"\w{{20}}|{_JOINT}{_IN_KEY}{{9}}|{_IN_KEY}{{6}}{_JOINT}{_IN_KEY}*{_JOINT}"
 _SEGMENT = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 
 _HOST, _HOST_END = r"[\wÀ-ԯ-]+", r"(?:[A-Za-zÀ-ԯ][\wÀ-ԯ-]*|\d+\.\d+\.\d+)"  # not "recall@10"
@@ -62,9 +60,14 @@ _PASSWORD_LABEL = (
 )
 _SAID_OF_PASSWORDS = re.compile("reset|expir|forg[oe]t|chang|lock|incorrect|invalid|wrong|requir|need|help")
 
-_DIGIT = "[0-9٠-٩۰-۹०-९]"
+_DIGIT, _BETWEEN = "[0-9٠-٩۰-۹०-९]", r"[\s()._/‐-―−-]{0,3}"
 _IBAN = r"\b[A-Z]{2}\d\d ?[A-Z0-9]{4}(?: ?\d{4}){2}(?: ?\d{1,4}| [A-Z]\d{3})*\b"
-_DIGITS = rf"[A-Za-z]*\+?\(?{_DIGIT}(?:[\s()._/‐-―−-]{{0,3}}{_DIGIT}){{{MAX_DIGITS},}}[A-Za-z0-9]*"
+_DIGITS = rf"[A-Za-z]*\+?\(?{_DIGIT}(?:{_BETWEEN}{_DIGIT}){{{MAX_DIGITS},}}[A-Za-z0-9]*"
+_AROUND = rf"(?:{_IN_KEY}|{_DIGIT}|\()*"
+_STRETCH = (  # holds the whole of any random run or long number that it touches
+    rf"{_AROUND}(?:{_IN_KEY}{{{SHORTEST_KEY}}}|{_DIGIT}(?:{_BETWEEN}{_DIGIT}){{{MAX_DIGITS}}})"
+    rf"{_AROUND}(?:{_BETWEEN}{_DIGIT}{_AROUND})*"
+)
 _DATE = re.compile(
     r"\(?(?:\d{4}[-/]\d\d[-/]\d\d|\d\d?[./-]\d\d?[./-]\d{4}|[0-3]?\d[./][0-3]?\d[./]\d\d"
     r"|(?:19|20)\d\d[-–/](?:19|20)?\d\d)(?:[ T]\d\d?)?"
@@ -76,8 +79,8 @@ def masked(texts: pa.Array) -> pa.Array:
     texts = apply_rules(texts, [Rule(_DISGUISE, plain_text), *_BY_LABEL], cue=f"{_DISGUISE}|{_ANY_LABEL}")
     texts = apply_rules(texts, _BY_SHAPE)
     # In some corpora every text has an id or a number, which should not cost it a scan for each other shape.
-    texts = where_found(texts, _LONG_MIXED_RUN, Rule(_MIXED_RUN, _random_run))
-    return where_found(texts, _DIGITS, Rule(_DIGITS, _long_number))
+    stretches = Matches.of(texts, _STRETCH)
+    return stretches.replaced(_without_ids(stretches.found))
 
 
 def with_placeholders(text: str) -> str:
@@ -106,6 +109,10 @@ def without_cut_end(texts: pa.Array) -> pa.Array:
     return pc.replace_substring_regex(texts, rf"[\d\s().-]*{_TYPED}*$", "")
 
 
+def _without_ids(texts: pa.Array) -> pa.Array:
+    return Rule(_DIGITS, _long_number)(Rule(_MIXED_RUN, _random_run)(texts))
+
+
 def _unlike_a_word(oddity: str, rest: int) -> str:
     """Typed characters with an oddity among at least `rest` others."""
     places = (f"{_TYPED}{{{before},}}(?:{oddity}){_TYPED}{{{rest - before},}}" for before in range(rest + 1))
@@ -122,12 +129,14 @@ def _after_password_label(found: str) -> str:
 
 def _random_run(run: str) -> str:
     """Keys change between capitals, small letters and digits far more often than identifiers do."""
+    if len(run) < SHORTEST_KEY:
+        return run
     longest = max(re.split(r"[\W_]", run), key=len)
     if len(longest) >= (LONGEST_WORD if longest.isalpha() else LONGEST_WORD / 2):
         return SECRET
     joints = [(a[0], b[0]) for a, b in pairwise(_SEGMENT.finditer(run)) if a.end() == b.start()]
     odd_joints = sum(any(len(part) < 3 or part.isdigit() for part in joint) for joint in joints)
-    return SECRET if len(run) >= SHORTEST_KEY and odd_joints >= RANDOM_JOINTS else run
+    return SECRET if odd_joints >= RANDOM_JOINTS else run
 
 
 def _long_number(found: str) -> str:

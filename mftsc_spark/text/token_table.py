@@ -1,13 +1,18 @@
 """The tokens of the chunks that a process has met, so that a batch costs Python little but its new ones."""
 
 from array import array
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from itertools import islice, repeat
 from threading import Lock
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import csr_array
+
+from mftsc_spark.text.chunks import chunks_of, cut_after_spaces
+from mftsc_spark.text.piece_cache import Numbers, PieceCache
 
 MOST_MAPPINGS = 4  # that are remembered: a few models', and the alerts'
 _UNSET = np.iinfo(np.int32).min
@@ -24,18 +29,19 @@ class TokenTable:
         self.size = 0  # about the bytes that CPython needs for it
         self._analyse, self._lock = analyse, Lock()
         self._numbers: dict[str, int] = {}
+        self._cache = PieceCache()  # in front of those
         self._starts = array("i", [0])
         self._mappings: dict[Hashable, NDArray[np.int32]] = {}
 
-    def look_up(self, chunks: Sequence[str]) -> "Tokens":
-        """The chunks are distinct."""
+    def look_up(self, texts: pa.Array) -> tuple[csr_array, "Tokens"]:
+        """(texts, chunks), with an entry for each time that a text has a chunk; and those chunks' tokens."""
+        pieces, firsts = cut_after_spaces(texts)
         with self._lock:
-            numbers = np.fromiter(map(self._numbers.get, chunks, repeat(-1)), np.int32, len(chunks))
-            for at in np.flatnonzero(numbers < 0).tolist():
-                numbers[at] = self._add(chunks[at])
+            numbers, columns = _distinct(self._cache.numbers(pieces, self._numbers_of), len(self._numbers))
             starts, ends = np.frombuffer(self._starts, np.int32).take([numbers, numbers + 1])
+        uses = csr_array((np.ones(len(columns), np.int32), columns, firsts), (len(texts), len(numbers)))
         sizes = ends - starts
-        return Tokens(self, sizes, np.arange(sizes.sum()) + np.repeat(ends - sizes.cumsum(), sizes))
+        return uses, Tokens(self, sizes, np.arange(sizes.sum()) + np.repeat(ends - sizes.cumsum(), sizes))
 
     def mapped(self, places: NDArray[np.intp], key: Hashable, numbering: Numbering) -> NDArray[np.int32]:
         with self._lock:
@@ -56,12 +62,29 @@ class TokenTable:
             half._mappings = {key: each[: len(half.tokens)].copy() for key, each in self._mappings.items()}
         return half
 
+    def _numbers_of(self, pieces: pa.Array) -> Numbers:
+        found = chunks_of(pieces)
+        chunks = found.dictionary.to_pylist()
+        numbers = np.fromiter(map(self._numbers.get, chunks, repeat(-1)), np.int32, len(chunks))
+        for at in np.flatnonzero(numbers < 0).tolist():
+            numbers[at] = self._add(chunks[at])
+        return numbers[found.indices]
+
     def _add(self, chunk: str) -> int:
         self.tokens += (tokens := self._analyse(chunk))
         self.size += 150 + 110 * len(tokens) + len(chunk)
         self._starts.append(len(self.tokens))
         self._numbers[chunk] = number = len(self._numbers)
         return number
+
+
+def _distinct(numbers: Numbers, count: int) -> tuple[NDArray[np.intp], Numbers]:
+    """As `np.unique` with its inverse, for numbers below `count`, and with no sort."""
+    is_used, places = np.zeros(count, bool), np.empty(count, np.int32)
+    is_used[numbers] = True
+    used = np.flatnonzero(is_used)
+    places[used] = np.arange(len(used))
+    return used, places.take(numbers)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Arrow batches of text in, sparse term counts out."""
 
 from collections import defaultdict
-from collections.abc import Callable, Container, Hashable, Iterable, Mapping
+from collections.abc import Callable, Container, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from itertools import count
@@ -15,6 +15,7 @@ from scipy.sparse import csr_array, hstack
 
 from mftsc_spark.text.chunks import as_text, count_chunks, only
 from mftsc_spark.text.cleaning import Cleaner
+from mftsc_spark.text.counting import count_targets
 from mftsc_spark.text.dictionary import Dictionary, Stemming, WordLists, segmenter_versions
 from mftsc_spark.text.korean import HANGUL
 from mftsc_spark.text.languages import (
@@ -44,7 +45,7 @@ class TermCounts:
 @dataclass(frozen=True)
 class TokenizedTexts:
     uses: csr_array  # (texts, chunks): an entry for each time that a text has a chunk
-    by_language: list[Tokens]  # of those chunks
+    by_language: Sequence[Tokens]  # of those chunks, in an order that depends on what the process has read
 
     @property
     def tokens(self) -> list[Token]:
@@ -55,10 +56,9 @@ class TokenizedTexts:
         return np.concatenate([each.table.mapped(each.places, key, numbering) for each in self.by_language])
 
     def count(self) -> TermCounts:
-        """Over these texts' own terms."""
-        columns: dict[str, int] = defaultdict(count().__next__)
-        counts = self.count_over(columns)
-        return TermCounts(list(columns), counts)
+        """Over these texts' own terms, sorted."""
+        terms = sorted({term for term, _ in self.tokens})
+        return TermCounts(terms, self.count_over({term: column for column, term in enumerate(terms)}))
 
     def count_over(self, columns: Mapping[str, int], key: Hashable = None) -> csr_array:
         """`columns` answers -1 to leave a term out, and its `key` spares asking again. Rows come sorted."""
@@ -79,11 +79,7 @@ class TokenizedTexts:
     def count_tokens(self, targets: NDArray[np.int32], columns: int) -> csr_array:
         """`targets` has the column of each of the `tokens`, or -1."""
         starts = np.concatenate([[0], *(each.sizes for each in self.by_language)]).cumsum(dtype=np.int32)
-        by_chunk = csr_array(
-            ((targets >= 0).astype(np.int32), targets.clip(0), starts), (len(starts) - 1, columns)
-        )
-        by_chunk.eliminate_zeros()
-        return self.uses @ by_chunk
+        return count_targets(self.uses, starts, targets, columns)
 
 
 @dataclass(frozen=True)
@@ -117,11 +113,9 @@ class Tokenizer:
     def tokenize(self, texts: pa.Array) -> TokenizedTexts:
         """`texts` are strings or bytes. A null or invalid one has no tokens."""
         texts = self.own_words(texts)
-        languages, uses, tokens = self.language_of_each(texts), [], []
-        for number, lexicon in enumerate(self.lexicons):
-            chunks, own_uses = count_chunks(only(texts, languages == number))
-            uses.append(own_uses)
-            tokens.append(lexicon.look_up(chunks))
+        languages = self.language_of_each(texts)
+        found = [each.look_up(only(texts, languages == number)) for number, each in enumerate(self.lexicons)]
+        uses, tokens = zip(*found, strict=True)
         return TokenizedTexts(hstack(uses, format="csr"), tokens)
 
     def words(self, text: str) -> list[str]:

@@ -3,11 +3,13 @@
 import random
 from collections import Counter
 
+import numpy as np
 import pyarrow as pa
 import pytest
 
 from mftsc_spark.text.languages import stop_words
 from mftsc_spark.text.lexicon import Lexicon, library_stemmer
+from mftsc_spark.text.piece_cache import SLOT_BITS, PieceCache
 from mftsc_spark.text.token_table import MOST_MAPPINGS
 from mftsc_spark.text.tokenizer import Tokenizer
 
@@ -40,6 +42,7 @@ def word_by_word(text):
 def test_counts_equal_counting_word_by_word(seed):
     texts = random_texts(seed)
     found = Tokenizer(detailed=True).tokenize(pa.array(["sliced off", *texts])[1:]).count()
+    assert found.terms == sorted(found.terms)
     bags = [
         {found.terms[column]: row[column] for column in row.nonzero()[0]} for row in found.counts.toarray()
     ]
@@ -48,7 +51,9 @@ def test_counts_equal_counting_word_by_word(seed):
 
 def test_a_full_lexicon_forgets_and_answers_alike():
     small, large = english(room=1000), english(room=10**9)
-    by_small, by_large = ([each.look_up([word]) for word in WORDS * 2] for each in (small, large))
+    by_small, by_large = (
+        [each.look_up(pa.array([word]))[1] for word in WORDS * 2] for each in (small, large)
+    )
     assert [each.listed() for each in by_small] == [each.listed() for each in by_large]
     assert len(by_small[-1].table.tokens) <= 8 < len(WORDS) <= len(by_large[-1].table.tokens)
 
@@ -56,9 +61,22 @@ def test_a_full_lexicon_forgets_and_answers_alike():
 def test_remembered_columns_stay_right_while_the_table_grows_and_forgets():
     lexicon, draw = english(room=20_000), random.Random(0)
     for _ in range(60):
-        found, key = lexicon.look_up(draw.sample(WORDS, 30)), draw.randrange(MOST_MAPPINGS + 1)
+        found, key = lexicon.look_up(pa.array(draw.sample(WORDS, 30)))[1], draw.randrange(MOST_MAPPINGS + 1)
 
         def numbering(tokens, key=key):
             return [key + 10 * len(term) for term, _ in tokens]
 
         assert found.table.mapped(found.places, key, numbering).tolist() == numbering(found.listed())
+
+
+def test_a_cache_with_more_pieces_than_slots_answers_rightly():
+    numbers, missed = np.arange(1.2 * (1 << SLOT_BITS), dtype=np.int32), []
+    padded = [str(number).zfill(number % 30) for number in numbers.tolist()]  # so every word of a key decides
+    pieces, cache = pa.array(padded, pa.large_string()), PieceCache()
+
+    def on_miss(some):
+        missed.append(len(some))
+        return some.cast(pa.int32()).to_numpy().copy()
+
+    assert all((cache.numbers(pieces, on_miss) == numbers).all() for _ in range(2))
+    assert missed[0] == len(numbers) > 2 * missed[1] > 0

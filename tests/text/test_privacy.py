@@ -4,7 +4,7 @@ import pyarrow as pa
 import pytest
 
 from mftsc_spark.text import privacy
-from mftsc_spark.text.patterns import Rule, where_found
+from mftsc_spark.text.patterns import Matches
 from mftsc_spark.text.privacy import masked, redacted
 from tests.planted import plant
 
@@ -56,10 +56,11 @@ def test_no_part_of_a_planted_secret_is_left(seed):
     assert all(word in text for text in left for word in ("toner", "low", "again"))
 
 
-def test_the_cue_for_random_runs_misses_none_that_would_be_masked():
+@pytest.mark.parametrize("letters", ["aaaaaaaB7-_", "aaaB777777 -(+.", "aaaaaaaaaaB77٣ ", "7777a -−/)(é"])
+def test_ids_are_masked_in_stretches_as_they_would_be_in_whole_texts(letters):
     draw = random.Random(0)
-    runs = pa.array("".join(draw.choices("aaaaaaaB7-_", k=draw.randint(12, 45))) for _ in range(5000))
-    rule = Rule(privacy._MIXED_RUN, privacy._random_run)
-    expected = rule(runs)
-    assert privacy.SECRET in expected.to_pylist()
-    assert where_found(runs, privacy._LONG_MIXED_RUN, rule) == expected
+    texts = pa.array("".join(draw.choices(letters, k=draw.randint(0, 60))) for _ in range(5000))
+    expected = privacy._without_ids(texts)
+    assert expected != texts
+    stretches = Matches.of(texts, privacy._STRETCH)
+    assert stretches.replaced(privacy._without_ids(stretches.found)) == expected
