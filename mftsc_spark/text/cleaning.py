@@ -6,10 +6,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mftsc_spark.records import Record
-from mftsc_spark.text.disclaimers import without_disclaimers
+from mftsc_spark.text.disclaimers import ADDRESSEE, without_disclaimers
 from mftsc_spark.text.markup import MARKUP
 from mftsc_spark.text.messages import FRAMES
-from mftsc_spark.text.patterns import Matches, Rule, apply_rules, matches, where_found
+from mftsc_spark.text.patterns import Matches, Rule, any_of, apply_rules, matches, where_found
 from mftsc_spark.text.shingles import Shingles
 
 _HAS_WORDS = "[A-Za-z]{2}|[À-ῼぁ-ퟻ]"  # RE2 is slow to compile \pL
@@ -28,6 +28,11 @@ class Cleaner(Record):
 
     def __call__(self, texts: pa.Array) -> pa.Array:
         """`texts` are masked. One that has no words of its own, such as a bare forward, keeps the others."""
+        if self.tags or self.lines or self.footers or self.drops_handles:
+            return self._cleaned(texts)
+        return where_found(texts, f"{any_of(MARKUP + FRAMES)}|{ADDRESSEE}", self._cleaned)  # few need it
+
+    def _cleaned(self, texts: pa.Array) -> pa.Array:
         readable = apply_rules(texts, MARKUP)
         own = apply_rules(readable, FRAMES + [Rule(HANDLE)] * self.drops_handles)
         if self.tags:

@@ -58,7 +58,11 @@ def apply_rules(texts: pa.Array, rules: list[Rule], cue: str = "") -> pa.Array:
             found = where_found(found, rule.pattern, rule)
         return found
 
-    return where_found(texts, cue or "|".join(f"(?:{rule.pattern})" for rule in rules), rewrite)
+    return where_found(texts, cue or any_of(rules), rewrite)
+
+
+def any_of(rules: list[Rule]) -> str:
+    return "|".join(f"(?:{rule.pattern})" for rule in rules)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mftsc_spark.text.languages import stop_words
-from mftsc_spark.text.patterns import Matches, Rule, apply_rules
+from mftsc_spark.text.patterns import Matches, Rule, apply_rules, where_found
 from mftsc_spark.text.words import MAX_DIGITS, plain_text
 
 EMAIL, NUMBER, SECRET = "\ufdd0", "\ufdd1", "\ufdd2"  # noncharacters, so no writer's
@@ -27,21 +27,25 @@ _KEY_BLOCK = (
     r"-----BEGIN [A-Z ]+-----(?:\s|\\[rn]|[A-Za-z-]+: \S+|[A-Za-z0-9+/=]{16,})*"
     r"(?:(?:[A-Za-z0-9+/=]+(?:\s|\\[rn])*){0,2}-----END [A-Z ]+-----)?"
 )
-_ISSUED_KEY = (  # by the prefixes that services give theirs
-    r"\b(?:(?:gh[pousr]|github_pat|[spr]k_(?:live|test)|whsec|shp(?:at|ss|ca|pa)|dop_v1)_\w{8}"
-    r"|(?:(?:npm|hf)_|sk-(?:[\w-]*-)?)[A-Za-z0-9]{16}"
-    r"|(?:glpat-|xox[a-z]-|xapp-|SG\.|ya29\.|AIza|eyJ)[\w-]{10})"
-    r"(?:[.+/]?[\w=-])*|(?:AKIA|ASIA)[A-Z0-9]{16}\w*"
+_KEY_PREFIXES = {  # that services give theirs, and what must follow
+    "(?:gh[pousr]|github_pat|[spr]k_(?:live|test)|whsec|shp(?:at|ss|ca|pa)|dop_v1)_": r"\w{8}",
+    "(?:npm|hf)_": "[A-Za-z0-9]{16}",
+    "sk-": r"(?:[\w-]*-)?[A-Za-z0-9]{16}",
+    r"(?:glpat-|xox[a-z]-|xapp-|SG\.|ya29\.|AIza|eyJ)": r"[\w-]{10}",
+}
+_ISSUED_KEY = (
+    rf"\b(?:{'|'.join(map(''.join, _KEY_PREFIXES.items()))})(?:[.+/]?[\w=-])*|A[KS]IA[A-Z0-9]{{16}}\w*"
 )
 _IN_KEY, _JOINT = r"[\w+/=-]", r"(?:[a-z][A-Z]|[a-zA-Z]\d|\d[a-zA-Z])"
 _MIXED_RUN = rf"{_IN_KEY}*(?:(?:{_JOINT}|\w{{20}}){_IN_KEY}*){{2}}"
 _SEGMENT = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 
 _HOST, _HOST_END = r"[\wÀ-ԯ-]+", r"(?:[A-Za-zÀ-ԯ][\wÀ-ԯ-]*|\d+\.\d+\.\d+)"  # not "recall@10"
+_AT, _SPELLED_AT = r"\\?@|%(?:25)?40|\\u0040", r"[\[({](?i:at)[\])}]"
 ADDRESS = (
     r"(?:[\w.%+'!=À-ԯ-]+|\"[\w. ]+\")"
-    rf"(?:(?:\\?@|%(?:25)?40|\\u0040)(?:{_HOST}(?:\.|%2[eE]))*{_HOST_END}"
-    rf"| ?[\[({{](?i:at)[\])}}] ?{_HOST}(?:(?:\.| ?[\[({{](?i:dot)[\])}}] ?){_HOST})+"
+    rf"(?:(?:{_AT})(?:{_HOST}(?:\.|%2[eE]))*{_HOST_END}"
+    rf"| ?{_SPELLED_AT} ?{_HOST}(?:(?:\.| ?[\[({{](?i:dot)[\])}}] ?){_HOST})+"
     rf"| at {_HOST} dot (?:{_HOST} dot )*[a-z]{{2,3}}\b)"
 )
 
@@ -76,8 +80,7 @@ _WORD_WITH_DIGITS = re.compile(r"(^[A-Za-z]+\d{1,3}\s|\s\d{1,3}[A-Za-z]+$)")
 
 
 def masked(texts: pa.Array) -> pa.Array:
-    texts = apply_rules(texts, [Rule(_DISGUISE, plain_text), *_BY_LABEL], cue=f"{_DISGUISE}|{_ANY_LABEL}")
-    texts = apply_rules(texts, _BY_SHAPE)
+    texts = where_found(texts, f"{_DISGUISE}|{_ANY_LABEL}|{_ANY_SHAPE}", _without_secrets)
     # In some corpora every text has an id or a number, which should not cost it a scan for each other shape.
     stretches = Matches.of(texts, _STRETCH)
     return stretches.replaced(_without_ids(stretches.found))
@@ -107,6 +110,11 @@ def told(error: Exception) -> str:
 def without_cut_end(texts: pa.Array) -> pa.Array:
     """For texts that had to be cut unmasked: the start of a secret may not look like one."""
     return pc.replace_substring_regex(texts, rf"[\d\s().-]*{_TYPED}*$", "")
+
+
+def _without_secrets(texts: pa.Array) -> pa.Array:
+    texts = apply_rules(texts, [Rule(_DISGUISE, plain_text), *_BY_LABEL], cue=f"{_DISGUISE}|{_ANY_LABEL}")
+    return apply_rules(texts, _BY_SHAPE)
 
 
 def _without_ids(texts: pa.Array) -> pa.Array:
@@ -150,7 +158,11 @@ def _long_number(found: str) -> str:
 _WITH_DIGITS = r"[A-Za-z]\d|\d[A-Za-z]"
 _LONG = rf"\w{{{SHORTEST_KEY}}}{_TYPED}*"
 _ODD = _unlike_a_word(rf"{_WITH_DIGITS}|\d\d|[a-z][A-Z]|\w[!@#$%^&*+_]\w", 4)
-_ANY_LABEL = (  # these rules are too many for one scan
+# The rules below are too many for one scan. All that they match has one of these cues.
+_ANY_SHAPE = (
+    rf"https?://|{_AT}|{_SPELLED_AT}| dot |\b(?:{'|'.join(_KEY_PREFIXES)})|A[KS]IA|\d{{4}}[ ,]?\d{{4}}"
+)
+_ANY_LABEL = (
     rf"{_PASSWORD}|{_SHORT_CODE}|{_CREDENTIAL}(?:{_SIGN}|{_LEADS_TO}(?:\S*\d|{_LONG}))"
     r"|(?i:authorization:)|-----BEGIN|://\S*@"
 )

@@ -1,10 +1,12 @@
 import random
+import re
 
 import pyarrow as pa
 import pytest
+from hypothesis import Phase, given, settings, strategies
 
 from mftsc_spark.text import privacy
-from mftsc_spark.text.patterns import Matches
+from mftsc_spark.text.patterns import Matches, matches
 from mftsc_spark.text.privacy import masked, redacted
 from tests.planted import plant
 
@@ -64,3 +66,13 @@ def test_ids_are_masked_in_stretches_as_they_would_be_in_whole_texts(letters):
     assert expected != texts
     stretches = Matches.of(texts, privacy._STRETCH)
     assert stretches.replaced(privacy._without_ids(stretches.found)) == expected
+
+
+@pytest.mark.parametrize("rule", privacy._BY_SHAPE + privacy._BY_LABEL)
+@settings(max_examples=60, derandomize=True, deadline=None, phases=[Phase.generate])
+@given(data=strategies.data())
+def test_the_cues_miss_nothing_that_a_rule_matches(rule, data):
+    found = data.draw(strategies.from_regex(re.compile(rule.pattern, re.ASCII), fullmatch=True))
+    texts = pa.array([found])
+    cue = privacy._ANY_SHAPE if rule in privacy._BY_SHAPE else privacy._ANY_LABEL
+    assert matches(texts, cue) >= matches(texts, rule.pattern)
