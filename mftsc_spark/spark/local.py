@@ -14,8 +14,11 @@ SHORT_RUN_BYTES = 150_000_000
 SHORT_RUN_PARQUET_BYTES, SHORT_RUN_PARQUET_ROWS = 1_500_000_000, 2_000_000  # native code decompresses it
 MEMORY_LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"))
 
-# The stack is for FPGrowth. Linux alone has huge pages.
-_JAVA_OPTIONS = "-Xss32m -XX:+UseParallelGC -XX:+IgnoreUnrecognizedVMOptions -XX:+UseTransparentHugePages"
+# The stack is for FPGrowth. Rows only pass through, so a small young generation will do.
+# Linux alone has huge pages.
+_JAVA_OPTIONS = (
+    "-Xss32m -XX:+UseParallelGC -XX:NewRatio=7 -XX:+IgnoreUnrecognizedVMOptions -XX:+UseTransparentHugePages"
+)
 
 
 def is_local(master: str | None) -> bool:

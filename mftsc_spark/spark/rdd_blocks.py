@@ -24,7 +24,7 @@ class RddBlocks[B](Blocks[B]):
 
     def map[R](self, kernel: Callable[[B], R]) -> "RddBlocks[R]":
         """Computed by the first pass that needs them, so these blocks must be kept until then."""
-        return RddBlocks(self.rdd.map(kernel).persist(StorageLevel.MEMORY_AND_DISK))
+        return RddBlocks(self.rdd.map(kernel).persist(StorageLevel.DISK_ONLY))
 
     def reduce[R](self, kernel: Callable[[B], R], combine: Callable[[R, R], R]) -> R:
         results = self.rdd.map(kernel)

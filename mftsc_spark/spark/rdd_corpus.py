@@ -58,7 +58,7 @@ class RddCorpus(RddBlocks[TermCounts]):
                 yield pa.record_batch([pa.array([block])], ["block"])
 
         packed = spread(documents.select(column)).mapInArrow(count_batches, "block binary").rdd
-        return cls(packed.map(lambda row: pickle.loads(row.block)).persist(StorageLevel.MEMORY_AND_DISK))
+        return cls(packed.map(lambda row: pickle.loads(row.block)).persist(StorageLevel.DISK_ONLY))
 
     @cached_property
     def rows(self) -> int:

@@ -40,7 +40,7 @@ class Lexicon:
         self.unwanted_words = [word for chunk in " ".join(unwanted).split() for word in self.words(chunk)]
         self._unwanted = {self.term(word).removeprefix(STOP_MARK) for word in self.unwanted_words}
         self._part_term = lru_cache(MOST_PARTS)(self._part_term)  # only now is a term settled
-        self._table = TokenTable(self.chunk_tokens)
+        self._table = TokenTable(self.chunk_tokens, room)
 
     def look_up(self, texts: pa.Array) -> tuple[csr_array, Tokens]:
         """Out of room, it forgets the later half of the chunks, since a common one is met early."""

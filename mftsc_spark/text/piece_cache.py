@@ -4,13 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 import pyarrow as pa
-from numba import njit
 from numpy.typing import NDArray
 
+from mftsc_spark.compiling import compiled
 from mftsc_spark.text.chunks import bytes_of
 
 WIDTH = 24  # bytes of a key, in three words; a longer piece is never cached
-SLOT_BITS, PROBES = 20, 4
+PROBES = 4
 
 _FIRST_BYTES = (255 * np.tri(WIDTH + 1, WIDTH, -1, np.uint8)).view(np.int64)  # a mask for each length
 _MIXER = np.uint64(0x9E3779B97F4A7C15).astype(np.int64)
@@ -25,8 +25,8 @@ class PieceCache:
     A key is padded with zeros, so pieces that differ only in zeros at the end must have one number.
     """
 
-    def __init__(self) -> None:
-        self._slots = np.zeros(((1 << SLOT_BITS) + PROBES, 4), np.int64)  # a key, then its number plus one
+    def __init__(self, slots: int) -> None:
+        self._slots = np.zeros((slots + PROBES, 4), np.int64)  # a key, then its number plus one
 
     def numbers(self, pieces: pa.Array, on_miss: Callable[[pa.Array], Numbers]) -> Numbers:
         data, cuts = bytes_of(pieces)
@@ -40,7 +40,7 @@ class PieceCache:
         return numbers
 
 
-@njit(nogil=True)
+@compiled
 def _exchange(slots: Words, words: Words, starts: Words, ends: Words, numbers: Numbers) -> None:
     """Fetch the number of each piece that is there, and store that of each other, unless it is -1."""
     for piece in range(len(numbers)):
@@ -49,7 +49,8 @@ def _exchange(slots: Words, words: Words, starts: Words, ends: Words, numbers: N
             a = words[start] & _FIRST_BYTES[length, 0]
             b = words[start + 8] & _FIRST_BYTES[length, 1]
             c = words[start + 16] & _FIRST_BYTES[length, 2]
-            first = ((c * _MIXER + b) * _MIXER + a) * _MIXER >> (64 - SLOT_BITS) & ((1 << SLOT_BITS) - 1)
+            mixed = ((c * _MIXER + b) * _MIXER + a) * _MIXER >> 32 & 0xFFFFFFFF
+            first = mixed * (len(slots) - PROBES) >> 32
             for slot in range(first, first + PROBES):
                 if not slots[slot, 3]:
                     slots[slot, 0], slots[slot, 1], slots[slot, 2], slots[slot, 3] = (

@@ -15,6 +15,7 @@ from mftsc_spark.text.chunks import chunks_of, cut_after_spaces
 from mftsc_spark.text.piece_cache import Numbers, PieceCache
 
 MOST_MAPPINGS = 4  # that are remembered: a few models', and the alerts'
+BYTES_PER_SLOT = 250  # of room, for each slot of the cache: a little less than a chunk takes
 _UNSET = np.iinfo(np.int32).min
 
 type Token = tuple[str, str]  # a term, and the word that was written for it
@@ -24,12 +25,13 @@ type Numbering = Callable[[list[Token]], ArrayLike]
 class TokenTable:
     """It only grows, so a place in it stays good. Threads may share it."""
 
-    def __init__(self, analyse: Callable[[str], list[Token]]) -> None:
+    def __init__(self, analyse: Callable[[str], list[Token]], room: int) -> None:
+        """`room` is the `size` that it should reach at most."""
         self.tokens: list[Token] = []  # of each chunk in turn
         self.size = 0  # about the bytes that CPython needs for it
-        self._analyse, self._lock = analyse, Lock()
+        self._analyse, self._room, self._lock = analyse, room, Lock()
         self._numbers: dict[str, int] = {}
-        self._cache = PieceCache()  # in front of those
+        self._cache = PieceCache(room // BYTES_PER_SLOT)  # in front of those
         self._starts = array("i", [0])
         self._mappings: dict[Hashable, NDArray[np.int32]] = {}
 
@@ -54,7 +56,7 @@ class TokenTable:
             return known[places]
 
     def first_half(self) -> "TokenTable":
-        half = TokenTable(self._analyse)
+        half = TokenTable(self._analyse, self._room)
         with self._lock:
             half._numbers = dict(islice(self._numbers.items(), len(self._numbers) // 2))
             half._starts = self._starts[: len(half._numbers) + 1]

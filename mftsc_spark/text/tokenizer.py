@@ -13,9 +13,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack
 
+from mftsc_spark.text.bags import count_targets
 from mftsc_spark.text.chunks import as_text, count_chunks, only
 from mftsc_spark.text.cleaning import Cleaner
-from mftsc_spark.text.counting import count_targets
 from mftsc_spark.text.dictionary import Dictionary, Stemming, WordLists, segmenter_versions
 from mftsc_spark.text.korean import HANGUL
 from mftsc_spark.text.languages import (

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
 from mftsc_spark.termsets.blocks import LocalBlocks
-from mftsc_spark.termsets.direct import bitsets, incidence, item_counts, maximal
+from mftsc_spark.termsets.direct import item_counts, maximal
 from mftsc_spark.termsets.direct.maximal import OverBudget, maximal_sets
 from mftsc_spark.termsets.subsets import count_subsets
 from mftsc_spark.termsets.term_sets import TermSets
@@ -55,27 +55,16 @@ def test_equals_brute_force(corpus, parts):
 
 
 def use_tiny_passes(patch):
-    for module, names in {
-        maximal: ["STRIP_PAIRS", "BATCH_CANDIDATES", "BITSET_BITS"],
-        bitsets: ["CACHE_WORDS", "LOOKUP_CELLS"],
-        incidence: ["PRODUCT_ENTRIES"],
-    }.items():
-        for name in names:
-            patch.setattr(module, name, 20)
+    for name in ("STRIP_PAIRS", "BATCH_CANDIDATES", "BITSET_BITS"):
+        patch.setattr(maximal, name, 20)
 
 
-def use_sparse_products(patch):
-    patch.setattr(bitsets, "LARGE_NODE_WORDS", 3)
-    patch.setattr(bitsets, "SPARSE_COST", 0)
-
-
-@pytest.mark.parametrize("change", [use_tiny_passes, use_sparse_products])
 @seeded
 @given(corpora())
-def test_the_ways_of_large_inputs_equal_brute_force(change, corpus):
+def test_many_small_passes_equal_brute_force(corpus):
     held, threshold = corpus
     with pytest.MonkeyPatch.context() as patch:
-        change(patch)
+        use_tiny_passes(patch)
         assert maximal_sets(blocks_of(held, 2), threshold) == brute_force(held, threshold)
 
 

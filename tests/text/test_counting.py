@@ -9,7 +9,7 @@ import pytest
 
 from mftsc_spark.text.languages import stop_words
 from mftsc_spark.text.lexicon import Lexicon, library_stemmer
-from mftsc_spark.text.piece_cache import SLOT_BITS, PieceCache
+from mftsc_spark.text.piece_cache import PieceCache
 from mftsc_spark.text.token_table import MOST_MAPPINGS
 from mftsc_spark.text.tokenizer import Tokenizer
 
@@ -70,9 +70,9 @@ def test_remembered_columns_stay_right_while_the_table_grows_and_forgets():
 
 
 def test_a_cache_with_more_pieces_than_slots_answers_rightly():
-    numbers, missed = np.arange(1.2 * (1 << SLOT_BITS), dtype=np.int32), []
+    numbers, missed = np.arange(12_000, dtype=np.int32), []
     padded = [str(number).zfill(number % 30) for number in numbers.tolist()]  # so every word of a key decides
-    pieces, cache = pa.array(padded, pa.large_string()), PieceCache()
+    pieces, cache = pa.array(padded, pa.large_string()), PieceCache(10_000)
 
     def on_miss(some):
         missed.append(len(some))

@@ -1,28 +1,17 @@
 """One block as the graph of its documents and terms: where pair supports and bitsets come from."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array
 
-from mftsc_spark.features.matrices import batches
-from mftsc_spark.termsets.direct.ragged import Ints, Ragged, ranges
+from mftsc_spark.compiling import compiled
+from mftsc_spark.termsets.direct.ragged import Ints, Ragged
 
-type Bits = NDArray[np.uint64]  # (bitsets, words)
-
-PRODUCT_ENTRIES = 1 << 19  # entries added up in one step
-
-
-def dense_product(weights: csr_array, binary: csr_array) -> NDArray[np.integer]:
-    """`weights @ binary` for a 0/1 `binary`. Adding rows in place takes half a sparse product's time."""
-    rows = binary[weights.indices]
-    weighted = np.repeat(weights.data, np.diff(rows.indptr))
-    return csr_array(
-        (weighted, rows.indices, rows.indptr[weights.indptr]), (weights.shape[0], binary.shape[1])
-    ).toarray()
+type Bits = NDArray[np.uint64]
+type Lists = tuple[Ints, NDArray[np.uint32]]  # bounds and values; unsigned ones are quicker to index by
 
 
 @dataclass(frozen=True)
@@ -35,56 +24,59 @@ class Incidence:
     def by_term(self) -> csr_array:
         return self.binary.T.tocsr()
 
-    @cached_property
-    def _wide(self) -> csr_array:
-        return csr_array(
-            (np.ones(self.binary.nnz, np.uint64), self.binary.indices, self.binary.indptr), self.binary.shape
-        )
-
     def pair_supports(self, roots: slice) -> csr_array:
         """(roots, terms)."""
-        return vstack([sums for _, sums in self._sums(self.by_term[roots].astype(np.uint64))], format="csr")
+        holders, term_count = self.by_term[roots], self.binary.shape[1]
+        room = (holders @ np.diff(self.binary.indptr).astype(np.int64)).clip(max=term_count).sum() + 1
+        supports, terms, bounds = (np.zeros(size, np.int64) for size in (room, room, len(holders.indptr)))
+        _pair_up(
+            _lists(holders), _lists(self.binary), np.zeros(term_count, np.int32), supports, terms, bounds
+        )
+        return csr_array((supports[: bounds[-1]], terms[: bounds[-1]], bounds), (len(bounds) - 1, term_count))
 
-    def project(self, roots: Ints, terms: Ragged) -> Bits:
-        """For each root and each of its terms, a bit for each of the root's documents."""
-        documents = self.by_term[roots]
-        sizes = np.diff(documents.indptr).astype(np.int64)
-        width = max(1, -(-int(sizes.max()) // 64))
-        # Weighing 64 documents by the powers of two makes their sum a word of every term's bitset.
-        powers = np.uint64(1) << (ranges(np.zeros_like(sizes), sizes) % 64).astype(np.uint64)
-        word_starts = documents.indptr[:-1, None] + np.minimum(64 * np.arange(width), sizes[:, None])
-        bounds = np.append(word_starts, documents.nnz).astype(documents.indices.dtype)
-        weights = csr_array((powers, documents.indices, bounds), (len(bounds) - 1, self.binary.shape[0]))
+    def project(self, roots: Ints, terms: Ragged) -> tuple[Bits, Ints]:
+        """For each root and each of its terms, a bit for each of the root's documents; and their bounds."""
+        holders = self.by_term[roots]
+        bounds = np.r_[0, (-(-np.diff(holders.indptr) // 64)).repeat(terms.sizes).cumsum(dtype=np.int64)]
+        words, by_term = np.empty(bounds[-1], np.uint64), np.empty(self.binary.shape[1], np.uint64)
+        _project(_lists(holders), _lists(self.binary), terms.bounds, terms.values, by_term, bounds, words)
+        return words, bounds
 
-        term_count = self.binary.shape[1]
-        asked = np.repeat(np.arange(len(roots)) * term_count, terms.sizes) + terms.values
-        starts = np.zeros(len(roots) * term_count, np.int64)  # bitset 0 takes the terms that nobody asked for
-        starts[asked] = np.arange(1, len(asked) + 1) * width
-        bits = np.zeros((len(asked) + 1) * width, np.uint64)
-        for part, words in self._sums(weights):
-            root, word = np.divmod(np.arange(part.start, part.stop), width)
-            found = np.diff(words.indptr)
-            bits[starts[np.repeat(root * term_count, found) + words.indices] + np.repeat(word, found)] = (
-                words.data
-            )
-        return bits.reshape(-1, width)[1:]
 
-    def _sums(self, weights: csr_array) -> Iterator[tuple[slice, csr_array]]:
-        """`weights @ binary`, some rows at a time."""
-        term_count = self.binary.shape[1]
-        lengths = np.diff(self.binary.indptr)[weights.indices]
-        entries = np.diff(np.append(0, np.cumsum(lengths, dtype=np.int64))[weights.indptr])
-        for part in batches(entries, PRODUCT_ENTRIES):
-            some = weights[part]
-            shape = (some.shape[0], term_count)
-            if entries[part].sum() < 2 * shape[0] * term_count:
-                yield part, some @ self._wide
-                continue
-            sums = dense_product(some, self.binary)
-            columns = np.tile(np.arange(term_count, dtype=np.int32), shape[0])
-            yield (
-                part,
-                csr_array(
-                    (sums.ravel(), columns, np.arange(shape[0] + 1, dtype=np.int32) * term_count), shape
-                ),
-            )
+def _lists(matrix: csr_array) -> Lists:
+    return matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False).view(np.uint32)
+
+
+@compiled
+def _pair_up(
+    holders: Lists, held: Lists, tally: NDArray[np.int32], supports: Ints, terms: Ints, bounds: Ints
+) -> None:
+    """Fills the last three, a CSR matrix."""
+    size = 0
+    for root in range(len(bounds) - 1):
+        for document in holders[1][holders[0][root] : holders[0][root + 1]]:
+            for term in held[1][held[0][document] : held[0][document + 1]]:
+                if not tally[term]:
+                    terms[size] = term
+                    size += 1
+                tally[term] += 1
+        for entry in range(bounds[root], size):
+            supports[entry], tally[terms[entry]] = tally[terms[entry]], 0
+        bounds[root + 1] = size
+
+
+@compiled
+def _project(
+    holders: Lists, held: Lists, firsts: Ints, terms: Ints, by_term: Bits, bounds: Ints, words: Bits
+) -> None:
+    """Fills `words`, from 64 documents at a time."""
+    for root in range(len(firsts) - 1):
+        documents = holders[1][holders[0][root] : holders[0][root + 1]]
+        for word in range(-(-len(documents) // 64)):
+            for item in range(firsts[root], firsts[root + 1]):
+                by_term[terms[item]] = 0
+            for bit, document in enumerate(documents[64 * word : 64 * word + 64]):
+                for term in held[1][held[0][document] : held[0][document + 1]]:
+                    by_term[term] |= np.uint64(1) << np.uint64(bit)
+            for item in range(firsts[root], firsts[root + 1]):
+                words[bounds[item] + word] = by_term[terms[item]]

@@ -33,6 +33,10 @@ class Ragged:
     def starts(self) -> Ints:
         return self.ends - self.sizes
 
+    @property
+    def bounds(self) -> Ints:
+        return np.r_[0, self.ends]
+
     def __getitem__(self, rows: Ints | slice) -> "Ragged":
         sizes = self.sizes[rows]
         return Ragged(self.values[ranges(self.starts[rows], sizes)], sizes)

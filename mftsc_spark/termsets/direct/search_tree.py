@@ -46,12 +46,6 @@ class Branches:
             node, position, (nodes.items.sizes - nodes.tails)[node], nodes.items.ends[node] - position - 1
         )
 
-    def partners(self, nodes: Nodes) -> Ragged:
-        """The items that each branch tries. The first is its own, which gives the branch's support."""
-        starts = np.stack([self.position, nodes.items.starts[self.node]], axis=1)
-        sizes = np.stack([self.later + 1, self.excluded], axis=1)
-        return Ragged(nodes.items.values[ranges(starts.ravel(), sizes.ravel())], self.candidates)
-
     @property
     def candidates(self) -> Ints:
         return self.later + 1 + self.excluded

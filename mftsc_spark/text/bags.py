@@ -1,9 +1,10 @@
 """From the chunks that each text uses to its counts. SciPy's sparse product does this in thrice the time."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
+
+from mftsc_spark.compiling import compiled
 
 type Integers = NDArray[np.int32]
 
@@ -27,7 +28,7 @@ def count_targets(uses: csr_array, starts: Integers, targets: Integers, columns:
     return csr_array((counts[: rows[-1]], held[: rows[-1]], rows), (uses.shape[0], columns))
 
 
-@njit(nogil=True)
+@compiled
 def _count(
     firsts: Integers,
     chunks: Integers,
