@@ -1,6 +1,7 @@
 """Supports as exact row counts, and the search for one that gives about as many sets as wanted."""
 
 import math
+import time
 from collections.abc import Callable
 from fractions import Fraction
 
@@ -14,6 +15,7 @@ type Miner = Callable[[int, int, int], TermSets]  # from a threshold, most sets 
 NEAR = 1.3  # a number of sets within this factor of the wanted one will do
 SEARCH_HEADROOM = 4  # a trial support is dropped once it gives this many times the sets wanted
 ADVICE_SHARE = 0.1  # of the budget, for each trial that looks for a support to recommend
+ADVICE_SECONDS, ADVICE_SETS = 1.5, 200  # the trials stop after so long, once one has given so many sets
 
 
 def as_rows(support: int | float, rows: int) -> Fraction:
@@ -22,15 +24,16 @@ def as_rows(support: int | float, rows: int) -> Fraction:
 
 
 def mine_as_given(mine: Miner, threshold: int, highest: int, settings: MiningSettings) -> TermSets:
-    """A refusal names a threshold that was seen to work. Going down, only the last trial is costly."""
+    """A refusal names a threshold that was seen to work. Going down, each trial costs more than the last."""
     try:
         return mine(threshold, settings.max_sets, settings.max_work)
     except OverBudget as excess:
         problem = f"--min-support {settings.min_support} is too low: it leads to {excess}."
     advice, trial = "No higher support was seen to work.", highest
+    deadline = time.monotonic() + ADVICE_SECONDS
     while trial > threshold:
         try:
-            mine(
+            found = mine(
                 trial,
                 math.ceil(settings.max_sets * ADVICE_SHARE),
                 math.ceil(settings.max_work * ADVICE_SHARE),
@@ -38,6 +41,9 @@ def mine_as_given(mine: Miner, threshold: int, highest: int, settings: MiningSet
         except OverBudget:
             break
         advice, trial = f"--min-support {trial} works.", trial * 2 // 3
+        if len(found) >= ADVICE_SETS and time.monotonic() > deadline:
+            advice += " A lower one may too."
+            break
     raise UserError(
         f"{problem} {advice} --max-support drops common terms; --max-sets and --max-work set the budget."
     )

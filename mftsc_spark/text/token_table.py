@@ -15,7 +15,7 @@ from mftsc_spark.text.chunks import chunks_of, cut_after_spaces
 from mftsc_spark.text.piece_cache import Numbers, PieceCache
 
 MOST_MAPPINGS = 4  # that are remembered: a few models', and the alerts'
-BYTES_PER_SLOT = 250  # of room, for each slot of the cache: a little less than a chunk takes
+BYTES_PER_SLOT = 200  # of room, for each slot of the cache: a little less than a chunk takes
 _UNSET = np.iinfo(np.int32).min
 
 type Token = tuple[str, str]  # a term, and the word that was written for it
@@ -27,7 +27,8 @@ class TokenTable:
 
     def __init__(self, analyse: Callable[[str], list[Token]], room: int) -> None:
         """`room` is the `size` that it should reach at most."""
-        self.tokens: list[Token] = []  # of each chunk in turn
+        self.terms: list[str] = []  # of each chunk's tokens in turn; pairs would take a third more room
+        self.words: list[str] = []
         self.size = 0  # about the bytes that CPython needs for it
         self._analyse, self._room, self._lock = analyse, room, Lock()
         self._numbers: dict[str, int] = {}
@@ -45,13 +46,16 @@ class TokenTable:
         sizes = ends - starts
         return uses, Tokens(self, sizes, np.arange(sizes.sum()) + np.repeat(ends - sizes.cumsum(), sizes))
 
+    def tokens(self, places: NDArray[np.intp]) -> list[Token]:
+        return [(self.terms[place], self.words[place]) for place in places.tolist()]
+
     def mapped(self, places: NDArray[np.intp], key: Hashable, numbering: Numbering) -> NDArray[np.int32]:
         with self._lock:
             known = self._mappings.pop(key, np.zeros(0, np.int32))
-            if len(known) < len(self.tokens):
-                known = np.pad(known, (0, 2 * len(self.tokens) - len(known)), constant_values=_UNSET)
+            if len(known) < len(self.terms):
+                known = np.pad(known, (0, 2 * len(self.terms) - len(known)), constant_values=_UNSET)
             if len(new := places[known[places] == _UNSET]):
-                known[new] = numbering([self.tokens[place] for place in new.tolist()])
+                known[new] = numbering(self.tokens(new))
             self._mappings = dict([*self._mappings.items(), (key, known)][-MOST_MAPPINGS:])
             return known[places]
 
@@ -60,8 +64,9 @@ class TokenTable:
         with self._lock:
             half._numbers = dict(islice(self._numbers.items(), len(self._numbers) // 2))
             half._starts = self._starts[: len(half._numbers) + 1]
-            half.tokens, half.size = self.tokens[: half._starts[-1]], self.size // 2
-            half._mappings = {key: each[: len(half.tokens)].copy() for key, each in self._mappings.items()}
+            end = half._starts[-1]
+            half.terms, half.words, half.size = self.terms[:end], self.words[:end], self.size // 2
+            half._mappings = {key: each[:end].copy() for key, each in self._mappings.items()}
         return half
 
     def _numbers_of(self, pieces: pa.Array) -> Numbers:
@@ -73,9 +78,11 @@ class TokenTable:
         return numbers[found.indices]
 
     def _add(self, chunk: str) -> int:
-        self.tokens += (tokens := self._analyse(chunk))
-        self.size += 150 + 110 * len(tokens) + len(chunk)
-        self._starts.append(len(self.tokens))
+        for term, word in (tokens := self._analyse(chunk)):
+            self.terms.append(term)
+            self.words.append(word)
+        self.size += 150 + 60 * len(tokens) + len(chunk)
+        self._starts.append(len(self.terms))
         self._numbers[chunk] = number = len(self._numbers)
         return number
 
@@ -98,4 +105,4 @@ class Tokens:
     places: NDArray[np.intp]
 
     def listed(self) -> list[Token]:
-        return list(map(self.table.tokens.__getitem__, self.places.tolist()))
+        return self.table.tokens(self.places)

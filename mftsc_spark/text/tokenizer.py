@@ -31,7 +31,7 @@ from mftsc_spark.text.privacy import masked
 from mftsc_spark.text.token_table import Numbering, Token, Tokens
 from mftsc_spark.text.words import UNSPACED, fold
 
-LEXICON_BYTES = 250_000_000  # about 700,000 distinct chunks, shared out among the languages
+LEXICON_BYTES = 200_000_000  # about 750,000 distinct chunks, shared out among the languages
 DETECTION_TEXTS = 4_000  # enough to hold 40 texts of a language that is 1% of the corpus
 DETECTION_LETTERS = 600  # a paragraph has stop words enough to tell its language
 

@@ -4,6 +4,7 @@ import pytest
 
 from mftsc_spark.errors import UserError
 from mftsc_spark.settings.fit_settings import MiningSettings
+from mftsc_spark.termsets import support
 from mftsc_spark.termsets.direct.maximal import OverBudget
 from mftsc_spark.termsets.support import as_rows, mine_as_given, mine_as_wanted
 from mftsc_spark.termsets.term_sets import TermSets
@@ -64,3 +65,11 @@ def test_the_advice_was_tried_and_is_near_the_limit():
     advice = int(re.search(r"(\d+) works", str(refusal.value))[1])
     assert advice in attempt.tried
     assert 167 <= advice <= 167 * 1.5
+
+
+def test_slow_trials_stop_at_the_first_useful_advice(monkeypatch):
+    monkeypatch.setattr(support, "ADVICE_SECONDS", -1)
+    attempt = miner(lambda threshold: 10**6 // threshold)
+    with pytest.raises(UserError, match=r"works\. A lower one may too"):
+        mine_as_given(attempt, 3, 100_000, MiningSettings(min_support=3, max_sets=60_000))
+    assert attempt.tried[-1] <= 10**6 // support.ADVICE_SETS < attempt.tried[-2]

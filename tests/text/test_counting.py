@@ -55,7 +55,7 @@ def test_a_full_lexicon_forgets_and_answers_alike():
         [each.look_up(pa.array([word]))[1] for word in WORDS * 2] for each in (small, large)
     )
     assert [each.listed() for each in by_small] == [each.listed() for each in by_large]
-    assert len(by_small[-1].table.tokens) <= 8 < len(WORDS) <= len(by_large[-1].table.tokens)
+    assert len(by_small[-1].table.terms) <= 8 < len(WORDS) <= len(by_large[-1].table.terms)
 
 
 def test_remembered_columns_stay_right_while_the_table_grows_and_forgets():
