@@ -149,6 +149,9 @@ def main():
     print("|---|" + "--:|" * 7)
     with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1):
         fpgrowth = FPGrowth(scratch)
+        maximal_sets(
+            LocalBlocks([count_items(pa.array([[*"abc"], [*"ab"], [*"ac"], [*"bc"]])).counts]), 1
+        )  # compiles
         try:
             for name in arguments.only:
                 counts = load(name, arguments)

@@ -8,8 +8,7 @@ import sys
 import time
 from pathlib import Path
 
-import pyarrow as pa
-import pyarrow.compute as pc
+import growing
 import pyarrow.parquet as pq
 from labelled import print_header, print_row
 from timing import MFTSC, Timing, ours, peer, submitted, through_python, timed
@@ -24,24 +23,7 @@ out = scratch / "out"
 
 
 def copies(times: int) -> Path:
-    """Each further copy of a text lacks one of its sentences, and ends in a code that no other row has."""
-    folder = scratch / f"x{times}"
-    if not folder.exists():
-        folder.mkdir(parents=True)
-        table = pq.read_table(large)
-        originals, half = table["text"].to_pylist(), len(table) // 2
-        for copy in range(times):
-            texts = [varied(text, copy, row) for row, text in enumerate(originals)] if copy else originals
-            grown = pa.table({"id": pc.binary_join_element_wise(table["id"], str(copy), "-"), "text": texts})
-            for part, rows in enumerate((grown[:half], grown[half:])):
-                pq.write_table(rows, folder / f"{copy}-{part}.parquet", row_group_size=10_000)
-    return folder
-
-
-def varied(text: str, copy: int, row: int) -> str:
-    sentences = text.split(". ")
-    dropped = copy % len(sentences) if len(sentences) > 3 else None
-    return f"{'. '.join(each for at, each in enumerate(sentences) if at != dropped)} ref{copy}x{row}"
+    return growing.copies(pq.read_table(large, columns=["id", "text"]), times, scratch / f"x{times}")
 
 
 def show(name: str, timing: Timing, base: Timing | None = None) -> Timing:

@@ -49,13 +49,17 @@ def ours(command: str, *arguments: object, out: Path, launcher: tuple[str, ...] 
     return timed(*launcher, *MFTSC, command, *arguments, "--out", out)
 
 
-def submitted(*arguments: object, out: Path) -> Timing:
-    """The cluster job under spark-submit, with the settings that we ship for one machine."""
-    shutil.rmtree(out, ignore_errors=True)
-    programs, job = Path(sys.executable).parent, Path(__file__).parents[1] / "jobs/cluster_job.py"
+def job(command: str) -> list[object]:
+    """Under spark-submit, with the settings that we ship for one machine."""
+    programs, root = Path(sys.executable).parent, Path(__file__).parents[1]
     path = f"PATH={programs}{os.pathsep}{os.environ['PATH']}"
-    settings = ("--properties-file", job.parents[1] / "conf/local.properties")
-    return timed("env", path, "spark-submit", *settings, job, *arguments, "--out", out)
+    settings = ("--properties-file", root / "conf/local.properties")
+    return ["env", path, "spark-submit", *settings, root / f"jobs/{command}_job.py"]
+
+
+def submitted(*arguments: object, out: Path) -> Timing:
+    shutil.rmtree(out, ignore_errors=True)
+    return timed(*job("cluster"), *arguments, "--out", out)
 
 
 def through_python(source: Path, k: int, out: Path) -> Timing:
