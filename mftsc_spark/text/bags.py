@@ -1,4 +1,4 @@
-"""From the chunks that each text uses to its counts. SciPy's sparse product does this in thrice the time."""
+"""From the chunks that each text uses to its counts. SciPy's sparse product takes twice as long."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,34 +12,20 @@ type Integers = NDArray[np.int32]
 def count_targets(uses: csr_array, starts: Integers, targets: Integers, columns: int) -> csr_array:
     """Chunk c counts once in each column of `targets[starts[c] : starts[c + 1]]` that is not -1."""
     is_kept = targets >= 0
-    starts, targets = np.r_[0, is_kept.cumsum()][starts].astype(np.int32), np.append(targets[is_kept], 0)
+    starts, targets = np.r_[0, is_kept.cumsum()][starts], np.append(targets[is_kept], 0)  # one to read ahead
+    starts, targets = starts.astype(np.int32), targets.astype(np.int32)
     room = np.diff(starts).take(uses.indices).sum() + 1
-    rows, held, counts = (np.zeros(size, np.int32) for size in (len(uses.indptr), room, room))
-    _count(
-        uses.indptr,
-        uses.indices,
-        starts,
-        targets.astype(np.int32),
-        np.zeros(columns, np.int32),
-        rows,
-        held,
-        counts,
-    )
-    return csr_array((counts[: rows[-1]], held[: rows[-1]], rows), (uses.shape[0], columns))
+    counted = _count(uses.indptr, uses.indices, starts, targets, columns, room)
+    return csr_array(counted, (uses.shape[0], columns))
 
 
 @compiled
 def _count(
-    firsts: Integers,
-    chunks: Integers,
-    starts: Integers,
-    targets: Integers,
-    tally: Integers,
-    rows: Integers,
-    held: Integers,
-    counts: Integers,
-) -> None:
-    """Fills the last three, a CSR matrix. It writes, then keeps or not: a branch would cost more."""
+    firsts: Integers, chunks: Integers, starts: Integers, targets: Integers, columns: int, room: int
+) -> tuple[Integers, Integers, Integers]:
+    """It writes an entry and then keeps it or not, since a branch would cost more."""
+    counts, held = np.empty(room, np.int32), np.empty(room, np.int32)
+    rows, tally = np.zeros(len(firsts), np.int32), np.zeros(columns, np.int32)
     for text in range(len(firsts) - 1):
         end = size = rows[text]
         for use in range(firsts[text], firsts[text + 1]):
@@ -55,3 +41,4 @@ def _count(
         for entry in range(rows[text], size):
             counts[entry], tally[held[entry]] = tally[held[entry]], 0
         rows[text + 1] = size
+    return counts[: rows[-1]], held[: rows[-1]], rows

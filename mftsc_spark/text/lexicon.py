@@ -36,10 +36,10 @@ class Lexicon:
         self._stem, self._japanese, self._korean = stem, japanese, korean
         self.listed, self._stop_words = listed, listed | borrowed
         self._unwanted: set[str] = set()
-        self._part_term: Callable[[str], str] = self.term
+        self._part_term = lru_cache(MOST_PARTS)(self.term)
         self.unwanted_words = [word for chunk in " ".join(unwanted).split() for word in self.words(chunk)]
         self._unwanted = {self.term(word).removeprefix(STOP_MARK) for word in self.unwanted_words}
-        self._part_term = lru_cache(MOST_PARTS)(self._part_term)  # only now is a term settled
+        self._part_term.cache_clear()  # those were found before any was unwanted
         self._table = TokenTable(self.chunk_tokens, room)
 
     def look_up(self, texts: pa.Array) -> tuple[csr_array, Tokens]:

@@ -27,12 +27,9 @@ class Incidence:
     def pair_supports(self, roots: slice) -> csr_array:
         """(roots, terms)."""
         holders, term_count = self.by_term[roots], self.binary.shape[1]
-        room = (holders @ np.diff(self.binary.indptr).astype(np.int64)).clip(max=term_count).sum() + 1
-        supports, terms, bounds = (np.zeros(size, np.int64) for size in (room, room, len(holders.indptr)))
-        _pair_up(
-            _lists(holders), _lists(self.binary), np.zeros(term_count, np.int32), supports, terms, bounds
-        )
-        return csr_array((supports[: bounds[-1]], terms[: bounds[-1]], bounds), (len(bounds) - 1, term_count))
+        room = (holders @ np.diff(self.binary.indptr).astype(np.int64)).clip(max=term_count).sum()
+        counted = _pair_up(_lists(holders), _lists(self.binary), term_count, room)
+        return csr_array(counted, (holders.shape[0], term_count))
 
     def project(self, roots: Ints, terms: Ragged) -> tuple[Bits, Ints]:
         """For each root and each of its terms, a bit for each of the root's documents; and their bounds."""
@@ -48,11 +45,9 @@ def _lists(matrix: csr_array) -> Lists:
 
 
 @compiled
-def _pair_up(
-    holders: Lists, held: Lists, tally: NDArray[np.int32], supports: Ints, terms: Ints, bounds: Ints
-) -> None:
-    """Fills the last three, a CSR matrix."""
-    size = 0
+def _pair_up(holders: Lists, held: Lists, term_count: int, room: int) -> tuple[Ints, Ints, Ints]:
+    supports, terms = np.empty(room, np.int64), np.empty(room, np.int64)
+    bounds, tally, size = np.zeros(len(holders[0]), np.int64), np.zeros(term_count, np.int32), 0
     for root in range(len(bounds) - 1):
         for document in holders[1][holders[0][root] : holders[0][root + 1]]:
             for term in held[1][held[0][document] : held[0][document + 1]]:
@@ -63,6 +58,7 @@ def _pair_up(
         for entry in range(bounds[root], size):
             supports[entry], tally[terms[entry]] = tally[terms[entry]], 0
         bounds[root + 1] = size
+    return supports[:size], terms[:size], bounds
 
 
 @compiled
