@@ -84,7 +84,7 @@ class Timeline:
         numbers = [number for number, own in enumerate(self.starts) if own <= start]
         counts = np.array(self.counts, float)[numbers]
         old, new = counts[:, start : self.first_recent], counts[:, self.first_recent :]
-        periods = [max(each.any(axis=0).sum(), 1) for each in (old, new)]
+        periods = [max(int(each.any(axis=0).sum()), 1) for each in (old, new)]
         before, after = old.sum(axis=1), new.sum(axis=1)
         compared = Comparison.of(before, after, periods[1] / periods[0])
         volumes = [Comparison.of(before, each, 1 / periods[0]).scale * each.any() for each in old.T]

@@ -18,7 +18,7 @@ from mftsc_spark.features.documents import VECTORS, Status
 from mftsc_spark.settings.assignment_settings import AssignmentSettings
 from mftsc_spark.spark.batches import pooled_columns, row_by_row
 from mftsc_spark.spark.columns import IS_NEW, RESULT, STATUS, TEXT, UNREADABLE, VECTOR
-from mftsc_spark.spark.memory import release_freed_memory
+from mftsc_spark.spark.freeing import release_freed_memory
 from mftsc_spark.text.tokenizer import TokenizedTexts
 from mftsc_spark.topics.predictor import Prediction, Predictor, assignment_schema
 

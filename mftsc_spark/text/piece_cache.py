@@ -17,7 +17,7 @@ _MIXER, _HALF = np.uint64(0x9E3779B97F4A7C15), np.uint64(32)
 
 type Numbers = NDArray[np.int32]
 type Words = NDArray[np.uint64]
-type Places = NDArray[np.int64]
+type Places = NDArray[np.integer]
 
 
 class PieceCache:

@@ -141,7 +141,7 @@ class Memory:
 
 def thin_below(sizes: Floats, documents: float, k: int) -> Floats:
     """For nodes that had these `sizes`, on a night of so many documents. If ample, only shares count."""
-    return THIN * sizes * (min(1, documents / sizes.sum()) if documents >= AMPLE * k else 1)
+    return THIN * sizes * (min(1, float(documents / sizes.sum())) if documents >= AMPLE * k else 1)
 
 
 def digests_of(vocabulary: Vocabulary) -> Digests:

@@ -25,16 +25,17 @@ class Bitsets:
 
     def suffix_supports(self, nodes: Nodes) -> Ints:
         """For each node, the support of its head with the last 1, 2, ... items of its tail."""
-        return self._supports(nodes, np.zeros_like(nodes.tails), nodes.tails.sum())
+        return self._supports(nodes, np.zeros_like(nodes.tails), int(nodes.tails.sum()))
 
     def candidate_supports(self, nodes: Nodes, widths: Ints) -> Ints:
         """For each branch, the support of its head alone, then with each later and each excluded item."""
-        return self._supports(nodes, widths, candidates_of(nodes, widths).sum())
+        return self._supports(nodes, widths, int(candidates_of(nodes, widths).sum()))
 
     def _supports(self, nodes: Nodes, widths: Ints, count: int) -> Ints:
-        supports, scratch = np.zeros(count, np.int64), np.empty((2, np.diff(self.bounds).max()), np.uint64)
+        supports = np.zeros(count, np.int64)
+        head, branch = np.empty((2, np.diff(self.bounds).max()), np.uint64)
         paths, items = (nodes.path.values, nodes.path.bounds), (nodes.items.values, nodes.items.bounds)
-        _count(self.words, self.bounds, *paths, *items, nodes.tails, widths, *scratch, supports)
+        _count(self.words, self.bounds, *paths, *items, nodes.tails, widths, head, branch, supports)
         return supports
 
 
@@ -85,10 +86,10 @@ def _narrow(bits: Bits, words: Bits, start: int, size: int, result: Bits) -> int
 @compiled
 def _shared(bits: Bits, words: Bits, start: int, size: int) -> int:
     """The compiler knows this way of counting bits, and uses the processor's own."""
-    total = 0
+    total = np.int64(0)
     for word in range(size):
         both = bits[word] & words[np.uint64(start + word)]  # unsigned, or each index is tested for its sign
         both -= both >> np.uint64(1) & _PAIRS
         both = (both & _NIBBLES) + (both >> np.uint64(2) & _NIBBLES)
         total += np.int64((both + (both >> np.uint64(4)) & _BYTES) * _EACH_BYTE >> np.uint64(56))
-    return total
+    return int(total)
