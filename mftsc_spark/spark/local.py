@@ -1,4 +1,4 @@
-"""Spark's settings for a whole job on this machine. docs/performance.md has what each one saves."""
+"""Spark's settings for a whole job on this machine. docs/performance.md says why."""
 
 import os
 import re
