@@ -53,8 +53,10 @@ def with_columns(table: pa.Table) -> pa.Table:
 
 def write_edits(texts: list[str]) -> None:
     """Half teach by an example, and half by two long words."""
-    pairs = {frozenset(sorted(set(text.split()), key=lambda word: (-len(word), word))[:2]) for text in texts}
-    pairs = sorted(" ".join(sorted(each)) for each in pairs if all(map(str.isalpha, each)))
+    longest = (sorted(set(text.split()), key=lambda word: (-len(word), word))[:2] for text in sorted(texts))
+    # Two lessons may not have the same stems.
+    by_stems = {frozenset(word[:4] for word in pair): " ".join(pair) for pair in longest}
+    pairs = [pair for stems, pair in by_stems.items() if len(stems) == 2 and pair.replace(" ", "").isalpha()]
     lessons = [{"examples": [text]} for text in sorted(set(texts))[:: len(texts) // EDITS][: EDITS // 2]]
     lessons += [{"terms": [each]} for each in pairs[:: len(pairs) // EDITS][: EDITS // 2]]
     edits.write_text(
