@@ -149,9 +149,8 @@ def main():
     print("|---|" + "--:|" * 7)
     with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1):
         fpgrowth = FPGrowth(scratch)
-        maximal_sets(
-            LocalBlocks([count_items(pa.array([[*"abc"], [*"ab"], [*"ac"], [*"bc"]])).counts]), 1
-        )  # compiles
+        few = count_items(pa.array([row.split() for row in (b"a b c", b"a b", b"a c", b"b c")])).counts
+        maximal_sets(LocalBlocks([few]), 1)  # so that compiling is not timed
         try:
             for name in arguments.only:
                 counts = load(name, arguments)
