@@ -1,7 +1,7 @@
 """What each feature costs through each interface: FILE FOREIGN.parquet CLASS SCRATCH [PART...]
 
 FILE gets synthetic columns. The small input is 3,000 of its rows, and the large one is ten copies of all.
-PART is year, small or large; all by default. year only builds a folder of 365 runs, which SCRATCH keeps.
+PART is small or large; both by default. The first call builds a folder of 365 runs, which SCRATCH keeps.
 """
 
 import json
@@ -43,9 +43,8 @@ FEATURES = {  # flags, and the estimator's Params
 
 
 def with_columns(table: pa.Table) -> pa.Table:
-    """Rows of one class have like vectors."""
-    classes = np.unique(table["label"].to_numpy(), return_inverse=True)[1]
-    vectors = random.normal(size=(classes.max() + 1, DIMENSIONS))[classes]
+    """The vectors lie around K random centres, and owe nothing to the labels."""
+    vectors = random.choice(random.normal(size=(K, DIMENSIONS)), len(table))
     vectors = (vectors + 3 * random.normal(size=vectors.shape)).astype(np.float32)
     columns = {"product": random.choice(list("abcdefgh"), len(table)), "rating": random.random(len(table))}
     return pa.table({"id": table["id"], "text": table["text"], "vector": list(vectors)} | columns)

@@ -58,12 +58,20 @@ def test_no_part_of_a_planted_secret_is_left(seed):
     assert all(word in text for text in left for word in ("toner", "low", "again"))
 
 
-@pytest.mark.parametrize("letters", ["aaaaaaaB7-_", "aaaB777777 -(+.", "aaaaaaaaaaB77٣ ", "7777a -−/)(é"])
-def test_ids_are_masked_in_stretches_as_they_would_be_in_whole_texts(letters):
+@pytest.mark.parametrize(
+    ("letters", "mark"),
+    [
+        ("aaaaaaaB7-_", privacy.SECRET),
+        ("aaaB777777 -(+.", privacy.NUMBER),
+        ("aaaaaaaaaaB77٣ ", privacy.SECRET),
+        ("7777a -−/)(é", privacy.NUMBER),
+    ],
+)
+def test_ids_are_masked_in_stretches_as_they_would_be_in_whole_texts(letters, mark):
     draw = random.Random(0)
     texts = pa.array("".join(draw.choices(letters, k=draw.randint(0, 60))) for _ in range(5000))
     expected = privacy._without_ids(texts)
-    assert expected != texts
+    assert mark in expected.to_pylist()
     stretches = Matches.of(texts, privacy._STRETCH)
     assert stretches.replaced(privacy._without_ids(stretches.found)) == expected
 
