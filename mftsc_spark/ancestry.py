@@ -7,8 +7,8 @@ import numpy as np
 
 from mftsc_spark.alerts.issue import Issue
 from mftsc_spark.errors import UserError
-from mftsc_spark.features.matrices import Labels
 from mftsc_spark.features.training import TrainingSet
+from mftsc_spark.matrices import Labels
 from mftsc_spark.model import TopicModel
 from mftsc_spark.settings.fit_settings import FitSettings
 from mftsc_spark.topics.belonging import Belonging

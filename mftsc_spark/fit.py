@@ -9,9 +9,9 @@ from threadpoolctl import threadpool_limits
 from mftsc_spark.alerts.issue import seeds_of
 from mftsc_spark.ancestry import Ancestry, details
 from mftsc_spark.clustering.refinement import Refinement, Stages
-from mftsc_spark.features.matrices import Labels, label_count
 from mftsc_spark.features.sample import Sample
 from mftsc_spark.features.training import TrainingSet, encode
+from mftsc_spark.matrices import Labels, label_count
 from mftsc_spark.meaning import Meaning
 from mftsc_spark.methods.method import Method, Start
 from mftsc_spark.methods.paper import RuleClassifier

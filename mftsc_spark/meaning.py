@@ -10,8 +10,8 @@ from mftsc_spark.errors import UserError
 from mftsc_spark.features.distillation import from_encoder, from_vectors
 from mftsc_spark.features.embedder import Embedder, EmbeddingRecord
 from mftsc_spark.features.encoder import FUNCTION, Encoder, EncoderFunction
-from mftsc_spark.features.matrices import Labels
 from mftsc_spark.features.training import TrainingSet
+from mftsc_spark.matrices import Labels
 from mftsc_spark.report.record import FitRecord
 from mftsc_spark.settings.assignment_settings import NONE
 from mftsc_spark.settings.fit_settings import FitSettings

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from mftsc_spark.clustering.linkage import branches
-from mftsc_spark.features.matrices import groups_of, label_count, scale_rows
+from mftsc_spark.matrices import groups_of, label_count, scale_rows
 from mftsc_spark.model_format import Arrays, sparse_arrays, sparse_matrix
 from mftsc_spark.report.branches import joined_name
 from mftsc_spark.topics.known import digest

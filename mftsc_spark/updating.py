@@ -9,10 +9,10 @@ from threadpoolctl import threadpool_limits
 from mftsc_spark.alerts.issue import seeds_of
 from mftsc_spark.ancestry import Ancestry
 from mftsc_spark.features.growth import encode_after
-from mftsc_spark.features.matrices import Labels
 from mftsc_spark.features.sample import Sample
 from mftsc_spark.features.training import TrainingSet
 from mftsc_spark.fit import Fit, named_by
+from mftsc_spark.matrices import Labels
 from mftsc_spark.methods.paper import RuleClassifier
 from mftsc_spark.model import TopicModel
 from mftsc_spark.naming.namer import Namer

@@ -11,7 +11,7 @@ PACKAGE = Path(__file__).parents[1] / "mftsc_spark"
 # Each may import only those after it, and itself.
 LAYERS = """__main__ cli commands spark local_fit updating fit meaning ancestry model model_parts
     folder migration model_format report breakdown methods alerts naming topics
-    clustering termsets features text settings stages compiling records errors __version__"""
+    clustering termsets features text matrices settings stages compiling records errors __version__"""
 ORDER = LAYERS.split()
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from mftsc_spark.alerts.alert import Alert, Quote
 from mftsc_spark.alerts.emerging import Emerging
 from mftsc_spark.alerts.evidence import CLEAR_MARGIN, Evidence
-from mftsc_spark.features.matrices import binary, groups_of, scale_columns
 from mftsc_spark.features.training import encode
+from mftsc_spark.matrices import binary, groups_of, scale_columns
 from mftsc_spark.naming.examples import quotable_ids, quoted, typical
 from mftsc_spark.naming.names import Naming
 from mftsc_spark.naming.terms import distinguishing_terms

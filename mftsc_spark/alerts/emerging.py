@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from mftsc_spark.alerts.evidence import LIKELY, SURE, Evidence
 from mftsc_spark.alerts.issue import Issue, cells_held
 from mftsc_spark.alerts.surprise import Reals
-from mftsc_spark.features.matrices import (
+from mftsc_spark.matrices import (
     Labels,
     entry_rows,
     keep_entries,

@@ -10,8 +10,8 @@ from scipy.sparse import csr_array
 from mftsc_spark.alerts.hashing import CELLS, OUTLANDISH_WORDS, WORDS, Cells, Words
 from mftsc_spark.alerts.night import Night
 from mftsc_spark.alerts.surprise import CellComparison, Reals
-from mftsc_spark.features.matrices import Floats, keep_entries, members
 from mftsc_spark.features.sample import Sample
+from mftsc_spark.matrices import Floats, keep_entries, members
 from mftsc_spark.topics.predictor import Prediction
 from mftsc_spark.topics.tree import Level, TopicTree
 

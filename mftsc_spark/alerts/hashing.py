@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
 
-from mftsc_spark.features.matrices import entry_rows
+from mftsc_spark.matrices import entry_rows
 from mftsc_spark.text.lexicon import is_topical
 from mftsc_spark.text.token_table import Token
 from mftsc_spark.text.tokenizer import TokenizedTexts

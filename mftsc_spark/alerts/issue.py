@@ -7,8 +7,8 @@ from scipy.sparse import csr_array
 
 from mftsc_spark.alerts.hashing import Cells, Words
 from mftsc_spark.alerts.sketch import Sketch
-from mftsc_spark.features.matrices import Labels, members
 from mftsc_spark.features.training import TrainingSet
+from mftsc_spark.matrices import Labels, members
 from mftsc_spark.records import Record
 
 STILL_THERE = 1 / 3  # of the excess that it alerted with

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from mftsc_spark.alerts.hashing import CELLS, TABLES, Cells, Words
-from mftsc_spark.features.matrices import keep_entries, places_in
+from mftsc_spark.matrices import keep_entries, places_in
 from mftsc_spark.topics.decay import kept_share
 
 FORGOTTEN = 0.2  # of a row

@@ -7,8 +7,8 @@ from scipy.sparse import hstack
 
 from mftsc_spark.clustering.linkage import average_linkage
 from mftsc_spark.clustering.pilot import MOST_FINE, nearest
-from mftsc_spark.features.matrices import Labels, cluster_sums, members, unit_rows
 from mftsc_spark.features.points import Points
+from mftsc_spark.matrices import Labels, cluster_sums, members, unit_rows
 
 # Linkage on every document would be slow, so it starts from this many groups for each cluster, and more.
 GROUPS_PER_CLUSTER, MORE_GROUPS = 6, 40

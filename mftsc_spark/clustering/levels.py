@@ -9,9 +9,9 @@ import numpy as np
 from mftsc_spark.clustering.linkage import Gram
 from mftsc_spark.clustering.pilot import Subsample, side_by_side
 from mftsc_spark.clustering.reassignment import information, reassign_by_cosine, reassign_by_likelihood
-from mftsc_spark.features.matrices import Labels, label_count, renumber
 from mftsc_spark.features.points import Points
 from mftsc_spark.features.vectors import Vectors
+from mftsc_spark.matrices import Labels, label_count, renumber
 from mftsc_spark.settings.fit_settings import MAX_K
 
 # A larger corpus affords finer topics, so there it takes more affinity to be one topic: this share of the

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from mftsc_spark.features.matrices import Labels, cluster_sums, members, renumber
 from mftsc_spark.features.points import Points, plus_products, squares
+from mftsc_spark.matrices import Labels, cluster_sums, members, renumber
 
 type Table = NDArray[np.float64]
 type Cost = Callable[[Table, Table, Table], Table]

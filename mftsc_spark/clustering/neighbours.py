@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 from scipy.sparse import csr_array
 
-from mftsc_spark.features.matrices import scale_rows
 from mftsc_spark.features.points import Points, directions, squares
 from mftsc_spark.features.vectors import Vectors
+from mftsc_spark.matrices import scale_rows
 
 NEIGHBOURS, STEPS = 15, 6
 DOCUMENTS_PER_NEIGHBOUR = 100  # at the least, or a small corpus would all melt into one

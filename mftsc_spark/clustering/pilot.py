@@ -8,7 +8,9 @@ import numpy as np
 from mftsc_spark.clustering.linkage import Gram
 from mftsc_spark.clustering.reassignment import reassign_by_cosine, reassign_by_likelihood
 from mftsc_spark.clustering.smoothing import Smoothing, background_of, pulls_of
-from mftsc_spark.features.matrices import (
+from mftsc_spark.features.points import Points, directions, plus_products
+from mftsc_spark.features.vectors import Vectors
+from mftsc_spark.matrices import (
     Labels,
     cluster_sums,
     document_frequencies,
@@ -16,8 +18,6 @@ from mftsc_spark.features.matrices import (
     members,
     renumber,
 )
-from mftsc_spark.features.points import Points, directions, plus_products
-from mftsc_spark.features.vectors import Vectors
 
 MOST_FINE = 300  # clusters; a sweep's time grows with them, so more are made only when k needs them
 MOST_SUMS = 16_000_000  # terms times clusters, in a subsample: its sums are dense

@@ -10,7 +10,9 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from mftsc_spark.clustering.smoothing import Smoothing, background_of, pulls_of
-from mftsc_spark.features.matrices import (
+from mftsc_spark.features.points import Points, directions, plus_products, squares
+from mftsc_spark.features.vectors import Vectors
+from mftsc_spark.matrices import (
     Floats,
     Labels,
     cluster_sums,
@@ -20,8 +22,6 @@ from mftsc_spark.features.matrices import (
     renumber,
     row_sums,
 )
-from mftsc_spark.features.points import Points, directions, plus_products, squares
-from mftsc_spark.features.vectors import Vectors
 
 SLICES = 4  # the sums are brought up to date between them, or documents would swap places for ever
 AT_REST = 0.005  # when no larger a share of the documents moves, another sweep is not worth its time

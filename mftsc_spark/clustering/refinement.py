@@ -16,7 +16,10 @@ from mftsc_spark.clustering.pilot import MOST_FINE, Subsample, merge_down, side_
 from mftsc_spark.clustering.reassignment import reassign_by_likelihood
 from mftsc_spark.clustering.smoothing import PRIOR
 from mftsc_spark.clustering.term_weights import by_mutual_information, by_support
-from mftsc_spark.features.matrices import (
+from mftsc_spark.features.points import Points
+from mftsc_spark.features.training import TrainingSet
+from mftsc_spark.features.vectors import Vectors
+from mftsc_spark.matrices import (
     Floats,
     Labels,
     groups_of,
@@ -25,9 +28,6 @@ from mftsc_spark.features.matrices import (
     scale_columns,
     unit_rows,
 )
-from mftsc_spark.features.points import Points
-from mftsc_spark.features.training import TrainingSet
-from mftsc_spark.features.vectors import Vectors
 from mftsc_spark.settings.fit_settings import ClusteringSettings
 
 PILOTS = 2  # so that a term is not weighed by one run's accidents; they serve as the first fits too

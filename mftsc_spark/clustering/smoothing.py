@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from mftsc_spark.features.matrices import Floats
+from mftsc_spark.matrices import Floats
 
 BACKGROUND_WEIGHT = 0.4  # beside 1 for the cluster's own terms
 BACKGROUND_POWER = 0.45  # flattens the corpus's term distribution, so that one rare term decides less

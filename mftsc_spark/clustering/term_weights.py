@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from mftsc_spark.features.matrices import Floats, Labels, binary, cluster_sums, document_frequencies
+from mftsc_spark.matrices import Floats, Labels, binary, cluster_sums, document_frequencies
 
 POWER = 0.25  # pilot runs make mistakes, so they only tilt the weights
 FLOOR = 0.1  # of the usual information, added so that no term is silenced

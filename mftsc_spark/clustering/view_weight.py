@@ -9,9 +9,9 @@ from mftsc_spark.clustering.pilot import merge_down, side_by_side
 from mftsc_spark.clustering.reassignment import information
 from mftsc_spark.clustering.refinement import PILOTS, subsample_for
 from mftsc_spark.clustering.term_weights import by_support
-from mftsc_spark.features.matrices import Floats, Labels, members, renumber
 from mftsc_spark.features.points import squares
 from mftsc_spark.features.vectors import Vectors
+from mftsc_spark.matrices import Floats, Labels, members, renumber
 
 WEIGHTS = (2.0, 0.5, 0.1)  # beside 1 for the words
 WORDS_PER_EMBEDDING = 3  # weighted counts that are as much evidence as one embedding

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
-from mftsc_spark.features.matrices import (
+from mftsc_spark.matrices import (
     Floats,
     binary,
     document_frequencies,

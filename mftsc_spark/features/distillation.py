@@ -9,9 +9,9 @@ from scipy.sparse.linalg import LinearOperator, cg
 from mftsc_spark.features.documents import Documents, byte_sizes
 from mftsc_spark.features.embedder import Embedder, EmbeddingRecord, log_counts
 from mftsc_spark.features.encoder import Encoder
-from mftsc_spark.features.matrices import Floats, inverse_frequencies, scale_columns, unit_rows, used_columns
 from mftsc_spark.features.points import directions, squares
 from mftsc_spark.features.training import TrainingSet
+from mftsc_spark.matrices import Floats, inverse_frequencies, scale_columns, unit_rows, used_columns
 from mftsc_spark.text.privacy import with_placeholders
 
 COMPONENTS, AXES_STEPS = 64, 12  # more components add detail that is not subject

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import ArrayLike, NDArray
 
 from mftsc_spark.errors import UserError
-from mftsc_spark.features.matrices import Floats
+from mftsc_spark.matrices import Floats
 from mftsc_spark.text.chunks import as_text, only
 
 VECTORS = pa.list_(pa.float32())

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from mftsc_spark.features.matrices import Floats, Labels, with_values
 from mftsc_spark.features.points import directions, precise, squares
+from mftsc_spark.matrices import Floats, Labels, with_values
 from mftsc_spark.records import Record
 
 

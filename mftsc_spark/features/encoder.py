@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from mftsc_spark.errors import UserError
 from mftsc_spark.features.documents import MOST_DIMENSIONS
-from mftsc_spark.features.matrices import Floats
+from mftsc_spark.matrices import Floats
 from mftsc_spark.text.privacy import told
 
 type EncoderFunction = Callable[[list[str]], ArrayLike]

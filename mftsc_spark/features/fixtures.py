@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from mftsc_spark.features.documents import byte_sizes
-from mftsc_spark.features.matrices import (
+from mftsc_spark.matrices import (
     Labels,
     binary,
     document_frequencies,

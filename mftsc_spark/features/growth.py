@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from mftsc_spark.features.matrices import Floats, document_frequencies, members
 from mftsc_spark.features.sample import Sample
 from mftsc_spark.features.training import TrainingSet, stored_spellings
 from mftsc_spark.features.vocabulary import UNKNOWN, Vocabulary
+from mftsc_spark.matrices import Floats, document_frequencies, members
 from mftsc_spark.settings.fit_settings import FitSettings
 from mftsc_spark.text.lexicon import is_topical
 from mftsc_spark.text.tokenizer import commonest_forms

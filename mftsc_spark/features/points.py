@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from mftsc_spark.features.matrices import Floats, Labels, row_sums, scale_rows, strongest
+from mftsc_spark.matrices import Floats, Labels, row_sums, scale_rows, strongest
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from mftsc_spark.features.documents import Documents, Status
 from mftsc_spark.features.fixtures import learn_cleaner
-from mftsc_spark.features.matrices import Floats
+from mftsc_spark.matrices import Floats
 from mftsc_spark.settings.fit_settings import TextSettings
 from mftsc_spark.text.privacy import without_cut_end
 from mftsc_spark.text.tokenizer import Tokenizer

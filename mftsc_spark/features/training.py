@@ -13,7 +13,11 @@ from mftsc_spark.errors import UserError
 from mftsc_spark.features.boilerplate import find_boilerplate, without_boilerplate
 from mftsc_spark.features.documents import Documents
 from mftsc_spark.features.embedder import Embedder
-from mftsc_spark.features.matrices import (
+from mftsc_spark.features.points import no_embeddings
+from mftsc_spark.features.sample import Sample
+from mftsc_spark.features.vectors import Vectors
+from mftsc_spark.features.vocabulary import UNKNOWN, Columns, Features, Vocabulary
+from mftsc_spark.matrices import (
     Labels,
     binary,
     inverse_frequencies,
@@ -21,10 +25,6 @@ from mftsc_spark.features.matrices import (
     renumber,
     row_sums,
 )
-from mftsc_spark.features.points import no_embeddings
-from mftsc_spark.features.sample import Sample
-from mftsc_spark.features.vectors import Vectors
-from mftsc_spark.features.vocabulary import UNKNOWN, Columns, Features, Vocabulary
 from mftsc_spark.settings.fit_settings import FitSettings
 from mftsc_spark.text.lexicon import is_topical
 from mftsc_spark.text.token_table import Token

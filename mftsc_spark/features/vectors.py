@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from mftsc_spark.features.matrices import (
+from mftsc_spark.features.points import Points
+from mftsc_spark.features.vocabulary import Features, Vocabulary
+from mftsc_spark.matrices import (
     Floats,
     Labels,
     row_sums,
@@ -14,8 +16,6 @@ from mftsc_spark.features.matrices import (
     unit_rows,
     with_values,
 )
-from mftsc_spark.features.points import Points
-from mftsc_spark.features.vocabulary import Features, Vocabulary
 
 # A long document is more evidence than a short one, but not in proportion, or it would be a cluster alone.
 LENGTH_DISCOUNT = 0.4  # a document weighs its length to the power of 1 less this

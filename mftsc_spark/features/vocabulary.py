@@ -11,8 +11,8 @@ from scipy.sparse import csr_array
 from mftsc_spark.features.boilerplate import without_boilerplate
 from mftsc_spark.features.documents import Documents
 from mftsc_spark.features.embedder import Embedder
-from mftsc_spark.features.matrices import Floats, Labels
 from mftsc_spark.features.points import no_embeddings
+from mftsc_spark.matrices import Floats, Labels
 from mftsc_spark.text.lexicon import is_topical
 from mftsc_spark.text.tokenizer import TokenizedTexts, Tokenizer
 

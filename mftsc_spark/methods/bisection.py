@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from mftsc_spark.clustering.linkage import Merges, tree_of
-from mftsc_spark.features.matrices import membership
+from mftsc_spark.matrices import membership
 from mftsc_spark.methods.set_vectors import norms
 from mftsc_spark.settings.fit_settings import MethodSettings
 from mftsc_spark.termsets.blocks import Blocks

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
 from mftsc_spark.errors import UserError
-from mftsc_spark.features.matrices import Floats
 from mftsc_spark.features.sample import Sample
 from mftsc_spark.features.vocabulary import Columns
+from mftsc_spark.matrices import Floats
 from mftsc_spark.methods.bisection import descend, grow, recentre
 from mftsc_spark.methods.paper import CLUSTERS_WITHOUT_K, Paper, PaperRecord, Rule
 from mftsc_spark.methods.set_vectors import norms, set_vectors

@@ -10,7 +10,9 @@ from scipy.sparse import csr_array
 from mftsc_spark.clustering.levels import broad_k
 from mftsc_spark.clustering.linkage import Gram
 from mftsc_spark.clustering.pilot import centroids_of, nearest
-from mftsc_spark.features.matrices import (
+from mftsc_spark.features.points import Points
+from mftsc_spark.features.training import TrainingSet
+from mftsc_spark.matrices import (
     Labels,
     column_bits,
     document_frequencies,
@@ -21,8 +23,6 @@ from mftsc_spark.features.matrices import (
     strongest,
     with_values,
 )
-from mftsc_spark.features.points import Points
-from mftsc_spark.features.training import TrainingSet
 from mftsc_spark.methods.method import Start
 from mftsc_spark.settings.fit_settings import FitSettings
 from mftsc_spark.termsets.blocks import LocalBlocks

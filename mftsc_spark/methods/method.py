@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from mftsc_spark.clustering.linkage import Merges
-from mftsc_spark.features.matrices import Labels
 from mftsc_spark.features.training import TrainingSet
+from mftsc_spark.matrices import Labels
 from mftsc_spark.records import Record
 from mftsc_spark.termsets.term_sets import TermSets
 from mftsc_spark.topics.classifier import Classifier

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from mftsc_spark.errors import UserError
-from mftsc_spark.features.matrices import Floats, membership
 from mftsc_spark.features.sample import Sample
+from mftsc_spark.matrices import Floats, membership
 from mftsc_spark.methods.paper import CLUSTERS_WITHOUT_K, Paper, PaperRecord, Rule
 from mftsc_spark.settings.fit_settings import MAX_K, FitSettings
 from mftsc_spark.termsets.blocks import Blocks, Broadcast

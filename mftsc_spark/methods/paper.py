@@ -14,11 +14,11 @@ from scipy.sparse import csr_array
 
 from mftsc_spark.clustering.linkage import Merges
 from mftsc_spark.errors import UserError
-from mftsc_spark.features.matrices import Floats, Labels, members
 from mftsc_spark.features.points import no_embeddings
 from mftsc_spark.features.sample import Sample
 from mftsc_spark.features.training import TrainingSet
 from mftsc_spark.features.vocabulary import Features
+from mftsc_spark.matrices import Floats, Labels, members
 from mftsc_spark.methods.method import Start
 from mftsc_spark.records import Record
 from mftsc_spark.settings.fit_settings import FitSettings, MiningSettings

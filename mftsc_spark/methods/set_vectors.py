@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, eye_array, vstack
 
-from mftsc_spark.features.matrices import membership
+from mftsc_spark.matrices import membership
 from mftsc_spark.termsets.grouping import containing
 
 _PAIRS_AT_ONCE = 1 << 19  # bounds the (document, set) intersections binary together

@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from mftsc_spark.features.matrices import Floats, Labels
 from mftsc_spark.features.points import directions, no_embeddings
 from mftsc_spark.features.training import TrainingSet
+from mftsc_spark.matrices import Floats, Labels
 
 SHARPNESS = 3  # a phrase's worth is multiplied by e to this times its cosine
 
@@ -32,6 +32,7 @@ class Aptness:
         return weights.astype(np.float32) @ self.texts[texts]
 
     def factor(self, terms: list[int], centre: Floats) -> float:
-        """1 where there are only words."""
+        if not len(centre):  # there are only words
+            return 1
         phrase, group = directions(np.stack([self.terms[terms].sum(axis=0), centre]))
         return float(np.exp(SHARPNESS * phrase @ group))

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mftsc_spark.clustering.linkage import Gram
-from mftsc_spark.features.matrices import Labels, binary, groups_of, scale_columns
 from mftsc_spark.features.training import TrainingSet
+from mftsc_spark.matrices import Labels, binary, groups_of, scale_columns
 from mftsc_spark.naming.examples import Examples
 from mftsc_spark.naming.names import Naming
 from mftsc_spark.naming.terms import distinguishing_terms

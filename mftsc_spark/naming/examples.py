@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from mftsc_spark.features.documents import Documents
-from mftsc_spark.features.matrices import Labels, groups_of
 from mftsc_spark.features.vectors import tfidf_with_unknowns
+from mftsc_spark.matrices import Labels, groups_of
 from mftsc_spark.naming.reader import Reader
 from mftsc_spark.text.patterns import matches
 from mftsc_spark.text.privacy import ADDRESS, masked, with_placeholders

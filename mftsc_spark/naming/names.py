@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from mftsc_spark.features.matrices import Labels
 from mftsc_spark.features.training import TrainingSet
+from mftsc_spark.matrices import Labels
 from mftsc_spark.naming.aptness import Aptness
 from mftsc_spark.naming.candidates import candidate_names
 from mftsc_spark.naming.phrasebook import Phrasebook

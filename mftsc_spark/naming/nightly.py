@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from mftsc_spark.features.matrices import Labels
 from mftsc_spark.features.training import TrainingSet
+from mftsc_spark.matrices import Labels
 from mftsc_spark.naming.examples import BORDERLINE, TYPICAL, Examples
 from mftsc_spark.naming.names import Naming
 from mftsc_spark.naming.redescribe import redescribed, telling_terms

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from mftsc_spark.features.matrices import Labels, binary, with_values
+from mftsc_spark.matrices import Labels, binary, with_values
 from mftsc_spark.naming.grammar import Role, as_headline
 from mftsc_spark.naming.reader import Reading, Word
 from mftsc_spark.naming.spans import Spans

@@ -9,7 +9,7 @@ from unicodedata import east_asian_width
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mftsc_spark.features.matrices import Labels, binary
+from mftsc_spark.matrices import Labels, binary
 from mftsc_spark.naming.aptness import Aptness
 from mftsc_spark.naming.grammar import NEGATION
 from mftsc_spark.naming.phrasebook import Phrasebook

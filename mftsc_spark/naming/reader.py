@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from mftsc_spark.features.matrices import Labels
 from mftsc_spark.features.vocabulary import Features, Vocabulary
+from mftsc_spark.matrices import Labels
 from mftsc_spark.naming.grammar import JOINERS, NEGATION, TIMES, Role, negations, role_of_stop_word
 from mftsc_spark.text.chunks import cut_after_spaces
 from mftsc_spark.text.languages import UNSPACED_LANGUAGES

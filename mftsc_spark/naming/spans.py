@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from mftsc_spark.features.matrices import Labels
+from mftsc_spark.matrices import Labels
 from mftsc_spark.naming.grammar import AUXILIARIES, IDLE_VERBS, LEAD_INS, OBJECTS, SUBJECTS, TAKE_IN, Role
 from mftsc_spark.naming.reader import Reading
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from mftsc_spark.features.matrices import Labels, document_frequencies
+from mftsc_spark.matrices import Labels, document_frequencies
 
 CANDIDATES = 20
 

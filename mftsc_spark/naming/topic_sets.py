@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from mftsc_spark.features.matrices import Labels, members, scale_rows
 from mftsc_spark.features.training import TrainingSet
+from mftsc_spark.matrices import Labels, members, scale_rows
 from mftsc_spark.termsets.grouping import containing
 from mftsc_spark.termsets.term_sets import TermSets
 from mftsc_spark.topics.topic import TermSet

@@ -18,7 +18,6 @@ from mftsc_spark.features.documents import VECTORS, Status
 from mftsc_spark.settings.assignment_settings import AssignmentSettings
 from mftsc_spark.spark.batches import pooled_columns, row_by_row
 from mftsc_spark.spark.columns import IS_NEW, RESULT, STATUS, TEXT, UNREADABLE, VECTOR
-from mftsc_spark.spark.freeing import release_freed_memory
 from mftsc_spark.text.tokenizer import TokenizedTexts
 from mftsc_spark.topics.predictor import Prediction, Predictor, assignment_schema
 
@@ -51,7 +50,6 @@ def with_assignments(
             onlooker = partial(count, is_new.to_numpy(zero_copy_only=False))
             yield predictor.assign(texts, settings, statuses.to_numpy(), onlooker, *vectors).to_pandas()
 
-    release_freed_memory()
     predictor.vocabulary.tokenizer.require_segmenters()  # here too, so that the message is not a task's
     status = F.when(unreadable, int(Status.UNREADABLE))
     status = status.when(F.octet_length(text) > predictor.max_bytes, int(Status.TOO_LARGE))

@@ -11,6 +11,7 @@ from mftsc_spark.methods.paper import Paper
 from mftsc_spark.naming.namer import Namer
 from mftsc_spark.settings.fit_settings import FitSettings
 from mftsc_spark.spark.columns import TEXT
+from mftsc_spark.spark.freeing import release_freed_memory
 from mftsc_spark.spark.inputs.vector_column import none_usable, usual_length
 from mftsc_spark.spark.miners import MinableCorpus
 from mftsc_spark.spark.rdd_corpus import require_rdds
@@ -25,6 +26,14 @@ def fit_frame(
     ancestry: Ancestry,
     meaning: Meaning = Meaning(),
     namer: Namer | None = None,
+) -> Fit:
+    fitted = _fit_frame(documents, settings, ancestry, meaning, namer)
+    release_freed_memory()  # here, since the sample has gone
+    return fitted
+
+
+def _fit_frame(
+    documents: DataFrame, settings: FitSettings, ancestry: Ancestry, meaning: Meaning, namer: Namer | None
 ) -> Fit:
     kind, max_bytes = METHODS[settings.method], settings.max_document_bytes
     if issubclass(kind, Paper):

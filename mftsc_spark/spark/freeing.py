@@ -1,4 +1,4 @@
-"""Before the pass, in which a local driver only waits beside the workers."""
+"""For the end of a fit: in the pass that follows, a local driver only waits beside the workers."""
 
 import ctypes
 import sys

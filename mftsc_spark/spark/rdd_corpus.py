@@ -15,7 +15,7 @@ from pyspark.sql import functions as F
 from scipy.sparse import csr_array
 
 from mftsc_spark.errors import NO_ROWS, UserError
-from mftsc_spark.features.matrices import document_frequencies
+from mftsc_spark.matrices import document_frequencies
 from mftsc_spark.spark.batches import pooled
 from mftsc_spark.spark.columns import ITEMS, TEXT
 from mftsc_spark.spark.rdd_blocks import RddBlocks

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
-from mftsc_spark.features.matrices import column_bits
+from mftsc_spark.matrices import column_bits
 from mftsc_spark.termsets.term_sets import TermSets
 
 _WORDS_AT_ONCE = 1 << 21  # bounds the bitsets held while covering

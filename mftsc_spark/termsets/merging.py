@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
-from mftsc_spark.features.matrices import membership
+from mftsc_spark.matrices import membership
 from mftsc_spark.termsets.blocks import Blocks
 
 log = logging.getLogger(__name__)

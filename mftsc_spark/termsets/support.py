@@ -1,7 +1,6 @@
 """Supports as exact row counts, and the search for one that gives about as many sets as wanted."""
 
 import math
-import time
 from collections.abc import Callable
 from fractions import Fraction
 
@@ -15,7 +14,8 @@ type Miner = Callable[[int, int, int], TermSets]  # from a threshold, most sets 
 NEAR = 1.3  # a number of sets within this factor of the wanted one will do
 SEARCH_HEADROOM = 4  # a trial support is dropped once it gives this many times the sets wanted
 ADVICE_SHARE = 0.1  # of the budget, for each trial that looks for a support to recommend
-ADVICE_SECONDS, ADVICE_SETS = 1.5, 200  # the trials stop after so long, once one has given so many sets
+# A trial at a higher support than this is slow, so the first that gives so many sets is the last.
+SLOW_SUPPORT, ADVICE_SETS = 2000, 200
 
 
 def as_rows(support: int | float, rows: int) -> Fraction:
@@ -30,7 +30,6 @@ def mine_as_given(mine: Miner, threshold: int, highest: int, settings: MiningSet
     except OverBudget as excess:
         problem = f"--min-support {settings.min_support} is too low: it leads to {excess}."
     advice, trial = "No higher support was seen to work.", highest
-    deadline = time.monotonic() + ADVICE_SECONDS
     while trial > threshold:
         try:
             found = mine(
@@ -40,10 +39,11 @@ def mine_as_given(mine: Miner, threshold: int, highest: int, settings: MiningSet
             )
         except OverBudget:
             break
-        advice, trial = f"--min-support {trial} works.", trial * 2 // 3
-        if len(found) >= ADVICE_SETS and time.monotonic() > deadline:
+        advice = f"--min-support {trial} works."
+        if trial > SLOW_SUPPORT and len(found) >= ADVICE_SETS:
             advice += " A lower one may too."
             break
+        trial = trial * 2 // 3
     raise UserError(
         f"{problem} {advice} --max-support drops common terms; --max-sets and --max-work set the budget."
     )

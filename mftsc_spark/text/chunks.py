@@ -6,6 +6,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from mftsc_spark.matrices import ones_at
+
 SPACES = "".join(map(chr, range(ord(" ") + 1)))  # with the control codes
 OUTER_PUNCTUATION = ",.!?\"'()[]{}*"
 
@@ -14,9 +16,7 @@ def count_chunks(texts: pa.Array) -> tuple[list[str], csr_array]:
     """The distinct chunks, less ASCII case and outer punctuation, and an entry for each use by each text."""
     pieces, starts = cut_after_spaces(texts)
     chunks = chunks_of(pieces)
-    columns = chunks.indices.to_numpy()
-    uses = csr_array((np.ones(len(columns), np.int32), columns, starts), (len(texts), len(chunks.dictionary)))
-    return chunks.dictionary.to_pylist(), uses
+    return chunks.dictionary.to_pylist(), ones_at(chunks.indices.to_numpy(), starts, len(chunks.dictionary))
 
 
 def chunks_of(pieces: pa.Array) -> pa.DictionaryArray:

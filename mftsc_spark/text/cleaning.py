@@ -28,7 +28,7 @@ class Cleaner(Record):
 
     def __call__(self, texts: pa.Array) -> pa.Array:
         """`texts` are masked. One that has no words of its own, such as a bare forward, keeps the others."""
-        if self.tags or self.lines or self.footers or self.drops_handles:
+        if any(dict(self).values()):
             return self._cleaned(texts)
         return where_found(texts, f"{any_of(MARKUP + FRAMES)}|{ADDRESSEE}", self._cleaned)  # few need it
 

@@ -32,7 +32,7 @@ class Lexicon:
 
         `room` is in bytes.
         """
-        self._detailed, self._room = detailed, room
+        self._detailed = detailed
         self._stem, self._japanese, self._korean = stem, japanese, korean
         self.listed, self._stop_words = listed, listed | borrowed
         self._unwanted: set[str] = set()
@@ -43,9 +43,7 @@ class Lexicon:
         self._table = TokenTable(self.chunk_tokens, room)
 
     def look_up(self, texts: pa.Array) -> tuple[csr_array, Tokens]:
-        """Out of room, it forgets the later half of the chunks, since a common one is met early."""
-        if self._table.size > self._room:
-            self._table = self._table.first_half()
+        self._table = self._table.with_room()
         return self._table.look_up(texts)
 
     def chunk_tokens(self, chunk: str) -> list[Token]:

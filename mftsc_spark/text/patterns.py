@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -85,7 +86,7 @@ class Matches:
         cuts = np.r_[0, bounds[rows] + within, data.size].astype(np.int32)
         return cls(texts, pa.StringArray.from_buffers(len(cuts) - 1, pa.py_buffer(cuts), data), rows[::2])
 
-    @property
+    @cached_property
     def found(self) -> pa.Array:
         return self.pieces.take(np.arange(1, len(self.pieces), 2))
 

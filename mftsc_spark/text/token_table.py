@@ -11,6 +11,7 @@ import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
 
+from mftsc_spark.matrices import ones_at, used_columns
 from mftsc_spark.text.chunks import chunks_of, cut_after_spaces
 from mftsc_spark.text.piece_cache import Numbers, PieceCache
 
@@ -40,9 +41,9 @@ class TokenTable:
         """(texts, chunks), with an entry for each time that a text has a chunk; and those chunks' tokens."""
         pieces, firsts = cut_after_spaces(texts)
         with self._lock:
-            numbers, columns = _distinct(self._cache.numbers(pieces, self._numbers_of), len(self._numbers))
+            chunks = self._cache.numbers(pieces, self._numbers_of)
+            numbers, uses = used_columns(ones_at(chunks, firsts, len(self._numbers)))
             starts, ends = np.frombuffer(self._starts, np.int32).take([numbers, numbers + 1])
-        uses = csr_array((np.ones(len(columns), np.int32), columns, firsts), (len(texts), len(numbers)))
         sizes = ends - starts
         return uses, Tokens(self, sizes, np.arange(sizes.sum()) + np.repeat(ends - sizes.cumsum(), sizes))
 
@@ -59,7 +60,10 @@ class TokenTable:
             self._mappings = dict([*self._mappings.items(), (key, known)][-MOST_MAPPINGS:])
             return known[places]
 
-    def first_half(self) -> "TokenTable":
+    def with_room(self) -> "TokenTable":
+        """A full table gives way to one with its first half, since a common chunk is met early."""
+        if self.size <= self._room:
+            return self
         half = TokenTable(self._analyse, self._room)
         with self._lock:
             half._numbers = dict(islice(self._numbers.items(), len(self._numbers) // 2))
@@ -85,15 +89,6 @@ class TokenTable:
         self._starts.append(len(self.terms))
         self._numbers[chunk] = number = len(self._numbers)
         return number
-
-
-def _distinct(numbers: Numbers, count: int) -> tuple[NDArray[np.intp], Numbers]:
-    """As `np.unique` with its inverse, for numbers below `count`, and with no sort."""
-    is_used, places = np.zeros(count, bool), np.empty(count, np.int32)
-    is_used[numbers] = True
-    used = np.flatnonzero(is_used)
-    places[used] = np.arange(len(used))
-    return used, places.take(numbers)
 
 
 @dataclass(frozen=True)

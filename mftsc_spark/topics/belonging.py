@@ -1,22 +1,18 @@
-"""How near a document is to a subtopic, and how near it must be to belong at all."""
-
-from dataclasses import dataclass
+"""How near a document must be to its subtopic to belong at all."""
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from mftsc_spark.features.matrices import (
+from mftsc_spark.features.training import TrainingSet
+from mftsc_spark.features.vectors import tfidf_with_unknowns
+from mftsc_spark.features.vocabulary import Vocabulary
+from mftsc_spark.matrices import (
     Floats,
     Labels,
     document_frequencies,
     entry_rows,
-    groups_of,
     row_sums,
 )
-from mftsc_spark.features.points import Points, plus_products, precise
-from mftsc_spark.features.training import TrainingSet
-from mftsc_spark.features.vectors import tfidf_with_unknowns
-from mftsc_spark.features.vocabulary import Vocabulary
 from mftsc_spark.records import Record
 from mftsc_spark.topics.tree import TopicTree
 
@@ -25,25 +21,6 @@ FAMILIARITY = 3  # words never seen are the best sign of another subject, so the
 # second part of their median, so that in a uniform corpus a little variety is no fault.
 NO_TOPIC, POOR, SURE = (0.0065, 0.3), (0.05, 0.6), (0.15, 0.8)
 CALIBRATING_DOCUMENTS = 10_000  # enough to place those quantiles
-
-
-@dataclass(frozen=True)
-class Centroids:
-    points: Points  # of the subtopics, of unit length, in the order of their topics
-    starts: Labels  # topic t has the subtopics from starts[t] to starts[t + 1]
-
-    def nearest(self, points: Points, topic: Labels) -> tuple[Labels, Floats]:
-        """Each document's subtopic within its topic (-1 with no topic), and its product with it."""
-        subtopic, cosine = np.full(len(topic), -1), np.zeros(len(topic), np.float32)
-        present, places = np.unique(topic, return_inverse=True)
-        for number, rows in zip(present, groups_of(places, len(present)), strict=False):
-            if number >= 0:
-                first, end = self.starts[number : number + 2]
-                own, centroids = points[rows], self.points[first:end]
-                cosines = own.tfidf @ centroids.tfidf.T.toarray(order="C")
-                plus_products(cosines, own.embeddings, precise(centroids.embeddings))
-                subtopic[rows], cosine[rows] = first + cosines.argmax(axis=1), cosines.max(axis=1)
-        return subtopic, cosine
 
 
 class Belonging(Record):

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from mftsc_spark.clustering.linkage import Gram
-from mftsc_spark.features.matrices import Floats, Labels, label_count, scale_columns
 from mftsc_spark.features.vocabulary import Vocabulary
+from mftsc_spark.matrices import Floats, Labels, label_count, scale_columns
 from mftsc_spark.topics.classifier import Classifier, Likelihoods
 from mftsc_spark.topics.name import Name
 from mftsc_spark.topics.new_ids import NewIds

@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from mftsc_spark.clustering.smoothing import PRIOR, Smoothing, background_of, pulls_of
-from mftsc_spark.features.matrices import Floats, Labels, entry_rows, members, used_columns, with_values
 from mftsc_spark.features.points import directions, plus_products, precise
 from mftsc_spark.features.training import TrainingSet
 from mftsc_spark.features.vectors import Vectors
 from mftsc_spark.features.vocabulary import Features, Vocabulary
+from mftsc_spark.matrices import Floats, Labels, entry_rows, members, used_columns, with_values
 
 NEVER = -20  # the log-likelihood of a term under a cluster that allows none but its own
 

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from mftsc_spark.features.matrices import (
+from mftsc_spark.features.vocabulary import Vocabulary
+from mftsc_spark.matrices import (
     Floats,
     keep_entries,
     scale_rows,
@@ -16,7 +17,6 @@ from mftsc_spark.features.matrices import (
     unit_rows,
     with_values,
 )
-from mftsc_spark.features.vocabulary import Vocabulary
 from mftsc_spark.records import Record
 from mftsc_spark.topics.memory import Memory
 from mftsc_spark.topics.name import Name

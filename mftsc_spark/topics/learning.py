@@ -8,7 +8,8 @@ from scipy.sparse import csr_array
 from mftsc_spark.clustering.reassignment import reassign_by_likelihood
 from mftsc_spark.clustering.smoothing import PRIOR
 from mftsc_spark.clustering.term_weights import by_mutual_information
-from mftsc_spark.features.matrices import (
+from mftsc_spark.features.training import TrainingSet
+from mftsc_spark.matrices import (
     Floats,
     Labels,
     document_frequencies,
@@ -19,10 +20,9 @@ from mftsc_spark.features.matrices import (
     scale_columns,
     strongest,
 )
-from mftsc_spark.features.training import TrainingSet
 from mftsc_spark.settings.fit_settings import MAX_K
-from mftsc_spark.topics.belonging import Centroids
 from mftsc_spark.topics.carrying import tree_from
+from mftsc_spark.topics.centroids import Centroids
 from mftsc_spark.topics.decay import kept_share
 from mftsc_spark.topics.matching import match_by_documents
 from mftsc_spark.topics.new_ids import NewIds

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mftsc_spark.clustering.evaluation import contingency
-from mftsc_spark.features.matrices import Floats, Labels
 from mftsc_spark.features.training import TrainingSet
+from mftsc_spark.matrices import Floats, Labels
 from mftsc_spark.topics.changes import Regrouping
 from mftsc_spark.topics.guidance.kept import Kept
 from mftsc_spark.topics.known import SAME_TOPIC, History, signatures_of, still_remembered

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack
 
-from mftsc_spark.features.matrices import Floats, Labels, members, places_in, renumber
 from mftsc_spark.features.points import no_embeddings
 from mftsc_spark.features.vocabulary import Vocabulary
+from mftsc_spark.matrices import Floats, Labels, members, places_in, renumber
 from mftsc_spark.topics.tree import Level, Sums, TopicTree
 
 THIN = 0.5  # of a node's earlier documents

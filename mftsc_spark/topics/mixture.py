@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from mftsc_spark.features.matrices import Floats, Labels, entry_rows, row_sums, used_columns, with_values
+from mftsc_spark.matrices import Floats, Labels, entry_rows, row_sums, used_columns, with_values
 from mftsc_spark.topics.classifier import Likelihoods
 
 # What an even mix with one more topic must gain, in nats. A few stray words do not earn a second topic, and

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from mftsc_spark.clustering.linkage import Gram, Merges
-from mftsc_spark.features.matrices import Floats, Labels, label_count
 from mftsc_spark.features.training import TrainingSet
+from mftsc_spark.matrices import Floats, Labels, label_count
 from mftsc_spark.topics.classifier import Classifier, train_classifier
 from mftsc_spark.topics.detail import Detail
 from mftsc_spark.topics.guidance.kept import Kept

@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
 
 from mftsc_spark.features.documents import STATUS_NAMES, Documents, Status, as_matrix, byte_sizes
-from mftsc_spark.features.matrices import Floats, Labels, batches, entry_rows, keep_entries, strongest
 from mftsc_spark.features.points import Points
 from mftsc_spark.features.vectors import tfidf_with_unknowns
 from mftsc_spark.features.vocabulary import Features, Vocabulary
+from mftsc_spark.matrices import Floats, Labels, batches, entry_rows, keep_entries, strongest
 from mftsc_spark.settings.assignment_settings import AssignmentSettings
 from mftsc_spark.text.tokenizer import TokenizedTexts
 from mftsc_spark.topics.belonging import Belonging, familiarity

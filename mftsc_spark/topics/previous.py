@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.special import betainc
 
-from mftsc_spark.features.matrices import (
+from mftsc_spark.features.training import TrainingSet
+from mftsc_spark.matrices import (
     Floats,
     Labels,
     binary,
@@ -17,7 +18,6 @@ from mftsc_spark.features.matrices import (
     members,
     with_values,
 )
-from mftsc_spark.features.training import TrainingSet
 from mftsc_spark.topics.known import History, KnownTopic, as_known, signatures_over
 from mftsc_spark.topics.memory import thin_below
 from mftsc_spark.topics.predictor import Predictor

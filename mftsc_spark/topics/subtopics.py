@@ -7,7 +7,9 @@ from mftsc_spark.clustering.levels import efficiency
 from mftsc_spark.clustering.linkage import Gram
 from mftsc_spark.clustering.pilot import draw_seeds, merge_down, nearest
 from mftsc_spark.clustering.reassignment import reassign_by_cosine
-from mftsc_spark.features.matrices import (
+from mftsc_spark.features.training import TrainingSet
+from mftsc_spark.features.vectors import Vectors
+from mftsc_spark.matrices import (
     Labels,
     document_frequencies,
     groups_of,
@@ -15,8 +17,6 @@ from mftsc_spark.features.matrices import (
     members,
     renumber,
 )
-from mftsc_spark.features.training import TrainingSet
-from mftsc_spark.features.vectors import Vectors
 from mftsc_spark.topics.tree import OUTGROWN
 
 FEWEST_DOCUMENTS = 16  # for each subtopic, on average; fewer are a handful and not a subject

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mftsc_spark.clustering.linkage import Gram, Merges, average_linkage, branches, tree_of
-from mftsc_spark.features.matrices import Labels, groups_of
+from mftsc_spark.matrices import Labels, groups_of
 from mftsc_spark.topics.tree import OUTGROWN
 
 APART = 1e6  # more than any mean of affinities, so that it alone decides between topics that had a theme

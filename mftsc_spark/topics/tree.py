@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
 from mftsc_spark.clustering.linkage import Merges
-from mftsc_spark.features.matrices import Floats, Labels, members, scale_rows, strongest
 from mftsc_spark.features.points import Points
 from mftsc_spark.features.training import TrainingSet
 from mftsc_spark.features.vectors import Vectors
+from mftsc_spark.matrices import Floats, Labels, members, scale_rows, strongest
 from mftsc_spark.records import Record
 from mftsc_spark.topics.name import PERSON, Name
 

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from mftsc_spark.features.matrices import Floats, Labels, entry_rows, members, row_sums
 from mftsc_spark.features.vectors import tfidf_with_unknowns
 from mftsc_spark.features.vocabulary import Features
+from mftsc_spark.matrices import Floats, Labels, entry_rows, members, row_sums
 from mftsc_spark.topics.tree import Sums
 
 MOST_USUAL = 0.5  # so that a subtopic of near copies is known again in other words

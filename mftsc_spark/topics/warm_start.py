@@ -9,8 +9,8 @@ from mftsc_spark.clustering.pilot import MOST_FINE, Subsample, centroids_of, mer
 from mftsc_spark.clustering.reassignment import reassign_by_likelihood
 from mftsc_spark.clustering.refinement import Refinement
 from mftsc_spark.clustering.smoothing import PRIOR
-from mftsc_spark.features.matrices import Labels, groups_of, label_count, members, renumber
 from mftsc_spark.features.points import Points
+from mftsc_spark.matrices import Labels, groups_of, label_count, members, renumber
 from mftsc_spark.topics.guidance.kept import Kept
 from mftsc_spark.topics.known import signatures_of
 from mftsc_spark.topics.previous import PreviousModel

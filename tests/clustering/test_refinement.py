@@ -7,9 +7,9 @@ from scipy.sparse import csr_array
 
 from mftsc_spark.clustering.linkage import Gram, average_linkage, tree_of
 from mftsc_spark.clustering.reassignment import reassign_by_cosine, reassign_by_likelihood
-from mftsc_spark.features.matrices import strongest, unit_rows
 from mftsc_spark.features.points import Points, directions, no_embeddings
 from mftsc_spark.features.vectors import Vectors
+from mftsc_spark.matrices import strongest, unit_rows
 
 
 def random_vectors(seed, shape):

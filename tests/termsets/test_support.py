@@ -61,14 +61,13 @@ def test_no_threshold_in_budget():
 def test_the_advice_was_tried_and_is_near_the_limit():
     attempt = miner(lambda threshold: 10**6 // threshold)
     with pytest.raises(UserError, match="--min-support 3 is too low") as refusal:
-        mine_as_given(attempt, 3, 100_000, MiningSettings(min_support=3, max_sets=60_000))
+        mine_as_given(attempt, 3, 2000, MiningSettings(min_support=3, max_sets=60_000))
     advice = int(re.search(r"(\d+) works", str(refusal.value))[1])
     assert advice in attempt.tried
     assert 167 <= advice <= 167 * 1.5
 
 
-def test_slow_trials_stop_at_the_first_useful_advice(monkeypatch):
-    monkeypatch.setattr(support, "ADVICE_SECONDS", -1)
+def test_slow_trials_stop_at_the_first_useful_advice():
     attempt = miner(lambda threshold: 10**6 // threshold)
     with pytest.raises(UserError, match=r"works\. A lower one may too"):
         mine_as_given(attempt, 3, 100_000, MiningSettings(min_support=3, max_sets=60_000))

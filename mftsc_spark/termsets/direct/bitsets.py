@@ -1,6 +1,7 @@
 """One block's share of the counting. Every answer is an integer array, summed over the blocks."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,55 +26,75 @@ class Bitsets:
 
     def suffix_supports(self, nodes: Nodes) -> Ints:
         """For each node, the support of its head with the last 1, 2, ... items of its tail."""
-        return self._supports(nodes, np.zeros_like(nodes.tails), int(nodes.tails.sum()))
+        supports = np.zeros(nodes.tails.sum(), np.int64)
+        _count_suffixes(self.words, self.bounds, _arrays(nodes), self._room(), supports)
+        return supports
 
     def candidate_supports(self, nodes: Nodes, widths: Ints) -> Ints:
         """For each branch, the support of its head alone, then with each later and each excluded item."""
-        return self._supports(nodes, widths, int(candidates_of(nodes, widths).sum()))
-
-    def _supports(self, nodes: Nodes, widths: Ints, count: int) -> Ints:
-        supports = np.zeros(count, np.int64)
-        head, branch = np.empty((2, np.diff(self.bounds).max()), np.uint64)
-        paths, items = (nodes.path.values, nodes.path.bounds), (nodes.items.values, nodes.items.bounds)
-        _count(self.words, self.bounds, *paths, *items, nodes.tails, widths, head, branch, supports)
+        supports = np.zeros(candidates_of(nodes, widths).sum(), np.int64)
+        _count_candidates(
+            self.words, self.bounds, _arrays(nodes), widths, self._room(), self._room(), supports
+        )
         return supports
+
+    def _room(self) -> Bits:
+        return np.empty(np.diff(self.bounds).max(), np.uint64)
+
+
+class _NodeArrays(NamedTuple):
+    """`Nodes`, in a form that the compiler takes."""
+
+    paths: Ints
+    path_bounds: Ints
+    items: Ints
+    item_bounds: Ints
+    tails: Ints
+
+
+def _arrays(nodes: Nodes) -> _NodeArrays:
+    path, items = nodes.path, nodes.items
+    return _NodeArrays(path.values, path.bounds, items.values, items.bounds, nodes.tails)
 
 
 @compiled
-def _count(
-    words: Bits,
-    bounds: Ints,
-    paths: Ints,
-    path_bounds: Ints,
-    items: Ints,
-    item_bounds: Ints,
-    tails: Ints,
-    widths: Ints,
-    head: Bits,
-    branch: Bits,
-    supports: Ints,
-) -> None:
-    """Of each node's candidates, or of its tail's suffixes if its width is 0."""
+def _count_suffixes(words: Bits, bounds: Ints, nodes: _NodeArrays, head: Bits, supports: Ints) -> None:
     done = 0
-    for node in range(len(tails)):
-        first, end = item_bounds[node], item_bounds[node + 1]
-        tail, size = end - tails[node], bounds[items[first] + 1] - bounds[items[first]]
-        for word in range(size):
-            head[word] = ~np.uint64(0)
-        for step in range(path_bounds[node], path_bounds[node + 1]):
-            _narrow(head, words, bounds[paths[step]], size, head)
-        if not widths[node]:
-            for taken in range(tails[node]):
-                supports[done + taken] = _narrow(head, words, bounds[items[end - 1 - taken]], size, head)
-                if not supports[done + taken]:
-                    break
-            done += tails[node]
+    for node in range(len(nodes.tails)):
+        size, last = _fill_head(words, bounds, nodes, node, head), nodes.item_bounds[node + 1] - 1
+        for taken in range(nodes.tails[node]):
+            supports[done + taken] = _narrow(head, words, bounds[nodes.items[last - taken]], size, head)
+            if not supports[done + taken]:
+                break
+        done += nodes.tails[node]
+
+
+@compiled
+def _count_candidates(
+    words: Bits, bounds: Ints, nodes: _NodeArrays, widths: Ints, head: Bits, branch: Bits, supports: Ints
+) -> None:
+    done, items = 0, nodes.items
+    for node in range(len(widths)):
+        first, end = nodes.item_bounds[node], nodes.item_bounds[node + 1]
+        tail, size = end - nodes.tails[node], _fill_head(words, bounds, nodes, node, head)
         for added in range(tail, tail + widths[node]):
             _narrow(head, words, bounds[items[added]], size, branch)
             for step in range(end - added + tail - first):
                 partner = items[added + step if added + step < end else added + step - end + first]
                 supports[done] = _shared(branch, words, bounds[partner], size)
                 done += 1
+
+
+@compiled
+def _fill_head(words: Bits, bounds: Ints, nodes: _NodeArrays, node: int, head: Bits) -> int:
+    """With the documents that hold the node's path. Returns the number of words that they take."""
+    item = nodes.items[nodes.item_bounds[node]]
+    size = bounds[item + 1] - bounds[item]
+    for word in range(size):
+        head[word] = ~np.uint64(0)
+    for step in range(nodes.path_bounds[node], nodes.path_bounds[node + 1]):
+        _narrow(head, words, bounds[nodes.paths[step]], size, head)
+    return int(size)
 
 
 @compiled

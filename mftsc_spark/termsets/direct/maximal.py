@@ -9,7 +9,7 @@ from operator import add, methodcaller
 import numpy as np
 from scipy.sparse import csr_array
 
-from mftsc_spark.features.matrices import batches
+from mftsc_spark.matrices import batches
 from mftsc_spark.termsets.blocks import Blocks
 from mftsc_spark.termsets.direct.bitsets import Bitsets
 from mftsc_spark.termsets.direct.incidence import Incidence

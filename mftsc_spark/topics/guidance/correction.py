@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from mftsc_spark.clustering.linkage import Merges
-from mftsc_spark.features.matrices import Labels, groups_of
+from mftsc_spark.matrices import Labels, groups_of
 from mftsc_spark.topics.guidance.edits import Guidance
 from mftsc_spark.topics.guidance.lessons import Lessons
 from mftsc_spark.topics.name import PERSON, Name

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from mftsc_spark.features.matrices import Labels
+from mftsc_spark.matrices import Labels
 from mftsc_spark.topics.guidance.edits import Guidance
 from mftsc_spark.topics.memory import Memory
 from mftsc_spark.topics.previous import PreviousModel, Surroundings

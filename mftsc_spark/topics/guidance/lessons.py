@@ -8,9 +8,9 @@ import pyarrow as pa
 from scipy.sparse import hstack
 
 from mftsc_spark.features.documents import Documents
-from mftsc_spark.features.matrices import members, scale_columns, scale_rows
 from mftsc_spark.features.vectors import Vectors
 from mftsc_spark.features.vocabulary import Features, Vocabulary
+from mftsc_spark.matrices import members, scale_columns, scale_rows
 from mftsc_spark.records import Record
 from mftsc_spark.text.privacy import with_marks
 from mftsc_spark.topics.classifier import Classifier, Likelihoods

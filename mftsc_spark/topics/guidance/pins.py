@@ -1,6 +1,7 @@
 """Rows whose topic people have fixed: the examples themselves, and the holders of a term set."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -8,7 +9,7 @@ import pyarrow as pa
 from scipy.sparse import csr_array
 
 from mftsc_spark.errors import UserError
-from mftsc_spark.features.matrices import Labels
+from mftsc_spark.matrices import Labels
 from mftsc_spark.termsets.grouping import containing
 from mftsc_spark.text.privacy import redacted, with_marks
 from mftsc_spark.text.tokenizer import TokenizedTexts, Tokenizer
@@ -58,13 +59,17 @@ class Pins:
 
     def topics(self, tokenized: TokenizedTexts) -> Labels:
         """Of each text, or -1. An example comes before a term set."""
-        counts = tokenized.count_over(self.columns)
+        counts = tokenized.count_over(self.columns, self._key)
         first, holding = np.full(counts.shape[0], len(self.topics_of_sets)), containing(counts, self.sets)
         np.minimum.at(first, *holding.nonzero())
         topics = np.append(self.topics_of_sets, -1)[first]
         for row in np.flatnonzero(counts[:, [0]].toarray().ravel() == 0).tolist():
             topics[row] = self.examples.get(_bag(counts, row), topics[row])
         return topics
+
+    @cached_property
+    def _key(self) -> int:
+        return hash(("pins", *self.columns))
 
 
 def _bag(counts: csr_array, row: int) -> bytes:

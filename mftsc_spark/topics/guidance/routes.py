@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from mftsc_spark.features.matrices import Floats, Labels, groups_of
 from mftsc_spark.features.points import Points
-from mftsc_spark.topics.belonging import Centroids
+from mftsc_spark.matrices import Floats, Labels, groups_of
+from mftsc_spark.topics.centroids import Centroids
 from mftsc_spark.topics.guidance.correction import Correction
 from mftsc_spark.topics.tree import Level
 

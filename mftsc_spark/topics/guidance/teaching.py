@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from mftsc_spark.features.matrices import Floats, Labels, binary, label_count, members, scale_rows, strongest
 from mftsc_spark.features.training import TrainingSet
 from mftsc_spark.features.vectors import Vectors
+from mftsc_spark.matrices import Floats, Labels, binary, label_count, members, scale_rows, strongest
 from mftsc_spark.topics.classifier import Classifier
 from mftsc_spark.topics.guidance.edits import Guidance
 from mftsc_spark.topics.guidance.lessons import (
@@ -83,6 +83,7 @@ class _Growth:
         weights, features = classifier.term_weights(vocabulary), features_of(lessons.each, vocabulary)
         examples = Vectors.of(features, vocabulary).reweighted(weights)
         self._points, self._examples = training.vectors.reweighted(weights).points, examples.points
+        self._presence = binary(self._points.tfidf)
         self._homes = classifier.classify(features).cluster
         self._lesson_of = np.repeat(
             np.arange(len(lessons.each)), [len(each.examples) for each in lessons.each]
@@ -123,7 +124,7 @@ class _Growth:
         if 2 * homes.max(initial=0) <= len(rows):
             return 0
         if len(rows) == 1:  # such as a name: the documents that hold most of it
-            size = (binary(self._points.tfidf) @ examples.power(2).T >= 0.5).sum()
+            size = (self._presence @ examples.power(2).T >= 0.5).sum()
         else:
             left_out = examples[:MOST_LEFT_OUT].toarray()
             others = examples.sum(axis=0) - left_out

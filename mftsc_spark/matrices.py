@@ -87,10 +87,14 @@ def label_count(labels: NDArray[np.integer]) -> int:
     return int(labels.max()) + 1
 
 
+def ones_at(columns: NDArray[np.int32], starts: NDArray[np.int32], width: int) -> csr_array:
+    """Row r has a whole 1 for each of `columns[starts[r] : starts[r + 1]]`."""
+    return csr_array((np.ones(len(columns), np.int32), columns, starts), (len(starts) - 1, width))
+
+
 def membership(labels: Labels, count: int) -> csr_array:
     """(members, clusters), a whole 1 at each member's cluster."""
-    ones, starts = np.ones(len(labels), np.int32), np.arange(len(labels) + 1, dtype=np.int32)
-    return csr_array((ones, labels.astype(np.int32), starts), (len(labels), count))
+    return ones_at(labels.astype(np.int32), np.arange(len(labels) + 1, dtype=np.int32), count)
 
 
 def members(labels: Labels, count: int | None = None) -> csr_array:
