@@ -8,7 +8,7 @@ import pyarrow as pa
 from pyspark.sql import Column
 from pyspark.sql import functions as F
 
-POOLED_BYTES = 16_000_000
+POOLED_BYTES = 8_000_000
 
 
 def row_by_row(column: Column) -> Column:
