@@ -8,6 +8,8 @@ from itertools import chain
 import numpy as np
 from scipy.sparse import csr_array
 
+from mftsc_spark.matrices import ones_at
+
 
 @dataclass(frozen=True)
 class TermSets:
@@ -31,4 +33,4 @@ class TermSets:
         """(sets, terms), 1 where the set holds the term."""
         columns = np.fromiter(chain.from_iterable(self.sets), np.int32)
         starts = np.cumsum([0, *map(len, self.sets)], dtype=np.int32)
-        return csr_array((np.ones(len(columns), np.int32), columns, starts), (len(self), self.term_count))
+        return ones_at(columns, starts, self.term_count)

@@ -8,6 +8,7 @@ import stopwordsiso
 from scipy.sparse import csr_array
 
 from mftsc_spark.errors import UserError
+from mftsc_spark.matrices import ones_at
 from mftsc_spark.text.korean import HANGUL
 from mftsc_spark.text.words import KANA, UNSPACED, fold
 
@@ -65,7 +66,7 @@ def stop_word_hits(chunks: list[str], lists: Sequence[frozenset[str]]) -> csr_ar
     hits = [holders.get(fold(chunk), ()) for chunk in chunks]
     columns = np.array([language for found in hits for language in found], np.int32)
     starts = np.cumsum([0, *map(len, hits)], dtype=np.int32)
-    return csr_array((np.ones(len(columns), np.int32), columns, starts), (len(chunks), len(lists)))
+    return ones_at(columns, starts, len(lists))
 
 
 def corpus_languages(uses: csr_array, chunks: list[str]) -> tuple[str, ...]:

@@ -69,7 +69,7 @@ def _nearest(
     subtopic: Labels,
     cosine: Floats,
 ) -> None:
-    """`table` holds one topic's centroids at a time, by term. A SciPy product for each is far slower."""
+    """`table` holds one topic's centroids at a time, by term. SciPy's calls add up over many topics."""
     for topic in range(len(starts) - 1):
         first, count = starts[topic], starts[topic + 1] - starts[topic]
         _lay_out(centroids, first, count, 1, table)
